@@ -1,0 +1,17 @@
+"""The errors that iriskit raises on purpose."""
+
+
+class IriskitError(Exception):
+    """Base of every iriskit error."""
+
+
+class InvalidImage(IriskitError):
+    """The input is not a readable image."""
+
+
+class EyeNotFound(IriskitError):
+    """The image is readable but shows no open eye."""
+
+
+class InvalidFile(IriskitError):
+    """A model, a saved eye, a data set or an output folder cannot be used as it is."""

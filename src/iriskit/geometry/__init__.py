@@ -1,0 +1,1 @@
+"""Shapes, and the maps between an image and a view of it."""

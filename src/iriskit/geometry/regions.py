@@ -1,0 +1,62 @@
+"""Regions of an image that are kept small, and drawn at full size on request."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from iriskit.geometry.shapes import Box, Floats, Mask
+from iriskit.geometry.view import View
+
+
+class Region(Protocol):
+    @property
+    def bounds(self) -> Box:
+        """A box outside which the region has no pixel."""
+
+    def raster(self, box: Box) -> Mask:
+        """Which of the box's pixels belong to the region."""
+
+
+def _bounds(mask: Mask) -> Box:
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return Box(left, top, left + width, top + height)
+
+
+@dataclass(frozen=True, eq=False)
+class Bitmap:
+    """A region given by a mask of the image's size."""
+
+    mask: Mask
+
+    @property
+    def bounds(self) -> Box:
+        return _bounds(self.mask)
+
+    def raster(self, box: Box) -> Mask:
+        return self.mask[box.slices]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """The region where scores on a view are above zero.
+
+    The scores are interpolated and then cut, which places the edge to a fraction of their pixel.
+    """
+
+    scores: Floats
+    view: View
+
+    @property
+    def bounds(self) -> Box:
+        left, top, right, bottom = _bounds(self.scores > 0)
+        return Box.around(self.view.to_image(np.array([[left - 1.0, top - 1], [right, bottom]])))
+
+    def raster(self, box: Box) -> Mask:
+        mask = np.zeros(box.shape, bool)
+        part = box.within(self.bounds).within(self.view.footprint)
+        if 0 not in part.shape:
+            onto = View(np.array([[1.0, 0, -part.left], [0, 1, -part.top]]), part.shape)
+            mask[part.relative_to(box).slices] = self.view.paste(self.scores, onto) > 0
+        return mask

@@ -1,0 +1,151 @@
+"""Ellipses and parabolas, in pixels, with the centre of the top-left pixel at (0, 0)."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+class Box(NamedTuple):
+    """The pixels with left <= x < right and top <= y < bottom."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...]) -> Self:
+        """The whole of an image of this (height, width)."""
+        return cls(0, 0, shape[1], shape[0])
+
+    @classmethod
+    def around(cls, points: Floats) -> Self:
+        """A box that holds these (x, y) points, with a pixel to spare."""
+        (left, top), (right, bottom) = np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))
+        return cls(int(left) - 1, int(top) - 1, int(right) + 2, int(bottom) + 2)
+
+    def within(self, other: "Box") -> "Box":
+        """The overlap of two boxes, which may be empty."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        return Box(left, top, max(left, right), max(top, bottom))
+
+    def relative_to(self, other: "Box") -> "Box":
+        """This box, counted from the top-left pixel of another."""
+        x, y = other.left, other.top
+        return Box(self.left - x, self.top - y, self.right - x, self.bottom - y)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bottom - self.top, self.right - self.left
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def grid(self) -> tuple[Floats, Floats]:
+        """The x and y of the pixels, as a row and a column that broadcast together."""
+        x = np.arange(self.left, self.right, dtype=np.float32)
+        y = np.arange(self.top, self.bottom, dtype=np.float32)
+        return x[None, :], y[:, None]
+
+
+def to_frame(
+    x: Floats, y: Floats, origin: tuple[float, float], angle: float
+) -> tuple[Floats, Floats]:
+    """Coordinates in the frame that lies at `origin` and is turned by `angle`."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    x, y = x - origin[0], y - origin[1]
+    return x * cos + y * sin, y * cos - x * sin
+
+
+def from_frame(u: Floats, v: Floats, origin: tuple[float, float], angle: float) -> Floats:
+    """The inverse of `to_frame`, as (x, y) points of shape (..., 2)."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.stack([origin[0] + u * cos - v * sin, origin[1] + u * sin + v * cos], axis=-1)
+
+
+@dataclass(frozen=True)
+class Ellipse:
+    """Centre, semi-axes `a >= b`, and the angle of `a` in radians from +x toward +y, in [0, pi)."""
+
+    x: float
+    y: float
+    a: float
+    b: float
+    angle: float = 0.0
+
+    def __post_init__(self) -> None:
+        angle = self.angle if self.a >= self.b else self.angle + math.pi / 2
+        values = self.x, self.y, max(self.a, self.b), min(self.a, self.b), angle % math.pi % math.pi
+        for name, value in zip(("x", "y", "a", "b", "angle"), values, strict=True):
+            object.__setattr__(self, name, float(value))
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x, self.y
+
+    @property
+    def radius(self) -> float:
+        """The radius of the circle of equal area."""
+        return math.sqrt(self.a * self.b)
+
+    @property
+    def bounds(self) -> Box:
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        half = math.hypot(self.a * cos, self.b * sin), math.hypot(self.a * sin, self.b * cos)
+        return Box.around(np.array([np.subtract(self.centre, half), np.add(self.centre, half)]))
+
+    def raster(self, box: Box) -> Mask:
+        """Which of the box's pixels have their centre inside."""
+        mask = np.zeros(box.shape, bool)
+        part = box.within(self.bounds)
+        mask[part.relative_to(box).slices] = self.reach(*part.grid()) < 1
+        return mask
+
+    def points(self, count: int = 128) -> Floats:
+        """(count, 2) points on the outline."""
+        turn = np.linspace(0, 2 * math.pi, count, endpoint=False)
+        return from_frame(self.a * np.cos(turn), self.b * np.sin(turn), self.centre, self.angle)
+
+    def reach(self, x: Floats, y: Floats) -> Floats:
+        """How far out points lie: 0 at the centre, 1 on the outline."""
+        u, v = to_frame(x, y, self.centre, self.angle)
+        return np.sqrt(np.square(u / self.a) + np.square(v / self.b))
+
+    def transformed(self, matrix: Floats) -> "Ellipse":
+        """This ellipse under a 2x3 affine map."""
+        x, y = matrix @ (self.x, self.y, 1)
+        axes = from_frame(np.array([self.a, 0]), np.array([0, self.b]), (0, 0), self.angle)
+        (a, b), directions, _ = cv2.SVDecomp(matrix[:, :2] @ axes.T)
+        return Ellipse(x, y, a[0], b[0], math.atan2(directions[1, 0], directions[0, 0]))
+
+
+@dataclass(frozen=True)
+class Parabola:
+    """The curve `v = curvature * u**2 / 2` in the frame at the vertex (x, y), turned by `angle`.
+
+    `curvature` is that at the vertex, in 1/pixels. It is positive where the ends hang toward +y,
+    as an upright eye's upper lid does.
+    """
+
+    x: float
+    y: float
+    curvature: float
+    angle: float = 0.0
+
+    def points(self, u: Floats) -> Floats:
+        """(len(u), 2) points on the curve, `u` pixels to the side of the vertex."""
+        return from_frame(u, self.curvature * u**2 / 2, (self.x, self.y), self.angle)
+
+    def below(self, x: Floats, y: Floats) -> Floats:
+        """How many pixels below the curve points lie, along its axis; negative above it."""
+        u, v = to_frame(x, y, (self.x, self.y), self.angle)
+        return v - self.curvature * u**2 / 2

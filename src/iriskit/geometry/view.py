@@ -1,0 +1,98 @@
+"""A fixed-size look at part of an image, and the way back from it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from iriskit.geometry.shapes import Box, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A picture of `shape` (height, width), into which the 2x3 `matrix` maps the image's points."""
+
+    matrix: Floats
+    shape: tuple[int, int]
+
+    @classmethod
+    def on(cls, centre: tuple[float, float], scale: float, shape: tuple[int, int]) -> Self:
+        """The view with the image's point `centre` in its middle, magnified by `scale`."""
+        x, y = (shape[1] - 1) / 2 - scale * centre[0], (shape[0] - 1) / 2 - scale * centre[1]
+        return cls(np.array([[scale, 0, x], [0, scale, y]]), shape)
+
+    @classmethod
+    def fitting(cls, box: Box, shape: tuple[int, int]) -> Self:
+        """The closest view that shows all of `box` without stretching it."""
+        centre = (box.left + box.right - 1) / 2, (box.top + box.bottom - 1) / 2
+        return cls.on(centre, min(shape[0] / box.shape[0], shape[1] / box.shape[1]), shape)
+
+    @property
+    def scale(self) -> float:
+        """Pixels of the view to one of the image."""
+        (a, b), (c, d) = self.matrix[:, :2]
+        return math.sqrt(abs(a * d - b * c))
+
+    @property
+    def inverse(self) -> Floats:
+        return np.asarray(cv2.invertAffineTransform(self.matrix), np.float64)
+
+    @property
+    def footprint(self) -> Box:
+        """The part of the image's plane that the view covers."""
+        right, bottom = self.shape[1] - 0.5, self.shape[0] - 0.5
+        corners = np.array([[-0.5, -0.5], [right, -0.5], [-0.5, bottom], [right, bottom]])
+        return Box.around(self.to_image(corners))
+
+    def to_image(self, points: Floats) -> Floats:
+        """(n, 2) points of the view, in the image."""
+        inverse = self.inverse
+        return points @ inverse[:, :2].T + inverse[:, 2]
+
+    def halved(self) -> "View":
+        """The same field at half the resolution."""
+        matrix = self.matrix / 2 - [[0, 0, 0.25], [0, 0, 0.25]]
+        return View(matrix, (self.shape[0] // 2, self.shape[1] // 2))
+
+    def inside(self, image_shape: tuple[int, ...]) -> NDArray[np.bool_]:
+        """Which pixels of the view fall on an image of this (height, width)."""
+        x, y = Box.of(self.shape).grid()
+        (a, b, c), (d, e, f) = self.inverse.tolist()
+        height, width = image_shape[:2]
+        across = np.abs(a * x + (b * y + c - (width - 1) / 2)) <= width / 2
+        return across & (np.abs(d * x + (e * y + f - (height - 1) / 2)) <= height / 2)
+
+    def cut(self, image: NDArray[Any]) -> Floats:
+        """The view's pixels as float32, without aliasing. Past its edge the image is smeared."""
+        box = self.footprint.within(Box.of(image.shape))
+        if 0 in box.shape:
+            return np.zeros(self.shape, np.float32)
+        part = image[box.slices]
+        # Averaging whole blocks is OpenCV's fast path; interpolation does the rest of the scaling.
+        block = max(1, min(int(1 / self.scale + 0.25), *part.shape))
+        if block > 1:
+            part = cv2.resize(part, None, fx=1 / block, fy=1 / block, interpolation=cv2.INTER_AREA)
+        middle = (block - 1) / 2
+        to_image = [[block, 0, box.left + middle], [0, block, box.top + middle], [0, 0, 1]]
+        return _warp(part.astype(np.float32), self.matrix @ to_image, self.shape)
+
+    def paste(self, picture: Floats, onto: "View") -> Floats:
+        """A picture in this view's pixels, interpolated onto another view of the same image."""
+        return _warp(picture, onto.matrix @ np.vstack([self.inverse, (0, 0, 1)]), onto.shape)
+
+
+def _warp(picture: Floats, matrix: Floats, shape: tuple[int, int]) -> Floats:
+    warped = cv2.warpAffine(picture, matrix, shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(warped, np.float32)
+
+
+def standardise(picture: Floats, inside: NDArray[np.bool_]) -> Floats:
+    """A picture with zero mean and unit spread over the pixels `inside`, and zero elsewhere."""
+    mean, spread = (value.item() for value in cv2.meanStdDev(picture, mask=inside.view(np.uint8)))
+    # Rounding leaves a flat picture a trace of spread, which must not be blown up into a pattern.
+    if spread <= 1e-6 * abs(mean):
+        return np.zeros_like(picture)
+    return np.asarray((picture - mean) / spread * inside, np.float32)

@@ -1,0 +1,108 @@
+"""The masks of an eye."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriskit.geometry.regions import Bitmap, Region
+from iriskit.geometry.shapes import Box, Mask
+
+MASK_NAMES = ("eyeball", "iris", "pupil", "eyelashes", "reflections", "usable")
+BACKGROUND, SCLERA, IRIS, PUPIL = range(4)  # the classes of Lazarski et al.
+LASH, REFLECTION = 4, 8  # added to the class
+
+
+class Masks:
+    """Boolean arrays of the image's (height, width), each drawn when it is first asked for.
+
+    They are products of five regions: the opening between the lids, the whole limbus and pupil
+    discs, lashes and reflections.
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, int],
+        *,
+        opening: Region,
+        limbus: Region,
+        pupil: Region,
+        lashes: Region,
+        reflections: Region,
+    ) -> None:
+        self.shape = shape
+        self._opening, self._limbus, self._pupil = opening, limbus, pupil
+        self._lashes, self._reflections = lashes, reflections
+
+    @classmethod
+    def from_labels(cls, labels: NDArray[np.uint8]) -> Self:
+        """The inverse of `labels`."""
+        classes = labels & 3
+        return cls(
+            (labels.shape[0], labels.shape[1]),
+            opening=Bitmap(classes >= SCLERA),
+            limbus=Bitmap(classes >= IRIS),
+            pupil=Bitmap(classes == PUPIL),
+            lashes=Bitmap(labels & LASH > 0),
+            reflections=Bitmap(labels & REFLECTION > 0),
+        )
+
+    @cached_property
+    def eyeball(self) -> Mask:
+        """All between the lids: sclera, iris and pupil."""
+        return self._draw([self._opening])
+
+    @cached_property
+    def iris(self) -> Mask:
+        """The iris ring between the lids, with the lashes and reflections on it."""
+        return self._draw([self._limbus, self._opening], self._pupil)
+
+    @cached_property
+    def pupil(self) -> Mask:
+        """The pupil between the lids."""
+        return self._draw([self._pupil, self._limbus, self._opening])
+
+    @cached_property
+    def eyelashes(self) -> Mask:
+        """Lashes, wherever they lie."""
+        return self._draw([self._lashes])
+
+    @cached_property
+    def reflections(self) -> Mask:
+        """Specular highlights on the eye, or on glasses over it."""
+        return self._draw([self._reflections])
+
+    @cached_property
+    def usable(self) -> Mask:
+        """`iris` less `eyelashes` and `reflections`: the texture that recognition may use."""
+        return self._draw(
+            [self._limbus, self._opening], self._pupil, self._lashes, self._reflections
+        )
+
+    def labels(self) -> NDArray[np.uint8]:
+        """Every mask in one array: 1 sclera, 2 iris, 3 pupil, plus 4 for a lash, 8 for a glint."""
+        labels = self.eyeball.astype(np.uint8)
+        for mask, step in (
+            (self.iris, IRIS - SCLERA),
+            (self.pupil, PUPIL - SCLERA),
+            (self.eyelashes, LASH),
+            (self.reflections, REFLECTION),
+        ):
+            labels += mask.view(np.uint8) * np.uint8(step)
+        return labels
+
+    def __repr__(self) -> str:
+        return f"Masks(shape={self.shape})"
+
+    def _draw(self, within: list[Region], *without: Region) -> Mask:
+        mask = np.zeros(self.shape, bool)
+        box = within[0].bounds.within(Box.of(self.shape))
+        if 0 not in box.shape:
+            part = mask[box.slices]
+            part[:] = True
+            for region in within:
+                part &= region.raster(box)
+            for region in without:
+                part &= ~region.raster(box)
+        return mask

@@ -1,0 +1,51 @@
+"""Model files: the bundled ones, and what each says about itself."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from iriskit.errors import InvalidFile
+
+FORMAT_VERSION = 1
+OUTPUTS = ("opening", "limbus", "pupil", "eyelashes", "reflections")
+_FOLDER = Path(__file__).parent / "models"
+_KEY = "iriskit"
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """How a network expects to be shown an eye. It is stored in the ONNX file's metadata."""
+
+    input_shape: tuple[int, int]  # height, width
+    iris_radius: float  # in input pixels, in the close look that the network is trained on
+    outputs: tuple[str, ...] = OUTPUTS
+
+    def to_metadata(self) -> dict[str, str]:
+        return {_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})}
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:
+        try:
+            fields = json.loads(metadata[_KEY])
+            if fields["format_version"] > FORMAT_VERSION:
+                raise InvalidFile(f"{path} was made by a newer iriskit. Upgrade to use it.")
+            height, width = fields["input_shape"]
+            return cls((height, width), fields["iris_radius"], tuple(fields["outputs"]))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InvalidFile(f"{path} is not a model made by `iriskit train`.") from error
+
+
+def model_path(model: str | os.PathLike[str] | None) -> Path:
+    """The ONNX file of a bundled model's name, or of a path to a model or its training folder."""
+    bundled = {path.stem: path for path in _FOLDER.glob("*.onnx")}
+    model = "default" if model is None else model
+    if isinstance(model, str) and model in bundled:
+        return bundled[model]
+    path = Path(model) / "model.onnx" if Path(model).is_dir() else Path(model)
+    if not path.is_file():
+        names = ", ".join(sorted(bundled))
+        raise FileNotFoundError(f"{path} is neither a file nor a bundled model ({names}).")
+    return path
