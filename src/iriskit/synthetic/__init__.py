@@ -1,0 +1,1 @@
+"""Rendered eyes with exact labels, and pictures without an eye."""

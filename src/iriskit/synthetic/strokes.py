@@ -1,0 +1,97 @@
+"""Hairs and glints as coverage maps, for rendered eyes and for drawing over real ones."""
+
+import math
+
+import cv2
+import numpy as np
+
+from iriskit.geometry.shapes import Box, Ellipse, Floats
+from iriskit.synthetic.texture import blur, ramp
+
+LASH_COVER = 0.25  # a pixel is labelled a lash when hair covers this much of it
+GLINT_COVER = 0.4
+_SUPERSAMPLE = 3
+
+
+def hairs(
+    shape: tuple[int, int],
+    roots: Floats,
+    headings: Floats,
+    lengths: Floats,
+    curls: Floats,
+    width: float,
+) -> Floats:
+    """How much of each pixel tapering hairs cover. Each turns by its `curl` from root to tip."""
+    steps = np.linspace(0, 1, 9)
+    turn = headings[:, None] + curls[:, None] * steps
+    strides = np.stack([np.cos(turn), np.sin(turn)], axis=-1) * lengths[:, None, None] / 8
+    paths = roots[:, None] + np.cumsum(strides, axis=1) - strides
+    cover = np.zeros(shape, np.float32)
+    box = Box.around(paths.reshape(-1, 2)).within(Box.of(shape))
+    if 0 in box.shape:
+        return cover
+    fine = ((paths - box[:2] + 0.5) * _SUPERSAMPLE).astype(np.int32)
+    canvas = np.zeros((box.shape[0] * _SUPERSAMPLE, box.shape[1] * _SUPERSAMPLE), np.uint8)
+    for start, taper in ((6, 0.3), (4, 0.55), (2, 0.8), (0, 1.0)):
+        thickness = width * taper * _SUPERSAMPLE
+        pen = max(1, round(thickness) - 1)
+        ink = 255 * min(1, thickness / (pen + (pen > 1)))  # a wide pen draws a pixel too wide
+        cv2.polylines(canvas, list(fine[:, start : start + 3]), False, (ink,), pen)
+    cover[box.slices] = cv2.resize(canvas, box.shape[::-1], interpolation=cv2.INTER_AREA) / 255
+    return cover
+
+
+def lashes(
+    rng: np.random.Generator,
+    shape: tuple[int, int],
+    lid: Floats,
+    radius: float,
+    *,
+    heading: float,
+    count: int,
+    length: float,
+) -> Floats:
+    """Lashes rooted on the (n, 2) line `lid`, fanning out around `heading`.
+
+    `radius` is the iris's in pixels, and `length` is in radii.
+    """
+    along = rng.uniform(0.03, 0.97, count)
+    roots = lid[(along * len(lid)).astype(int)] + rng.normal(0, 0.03 * radius, (count, 2))
+    run = lid[-1] - lid[0]
+    outward = math.copysign(1, math.cos(heading) * run[1] - math.sin(heading) * run[0])
+    fan = outward * (along - rng.uniform(0.25, 0.75))
+    # Neighbours lean toward each other in tufts.
+    tufts = rng.uniform(0, 0.3) * np.sin(along * rng.uniform(40, 90))
+    headings = heading + rng.uniform(0.8, 2.2) * fan + tufts + rng.normal(0, 0.13, count)
+    lengths = length * radius * rng.uniform(0.45, 1.1, count) * np.sin(along * math.pi) ** 0.4
+    curls = rng.uniform(-1.2, 1.6) * fan + rng.normal(0, 0.3, count)
+    return hairs(shape, roots, headings, lengths, curls, radius * rng.uniform(0.014, 0.036))
+
+
+def glints(rng: np.random.Generator, shape: tuple[int, int], limbus: Ellipse) -> Floats:
+    """The lamps of some camera, mirrored in the cornea: a few spots, a ring of them, or a pane."""
+    radius = limbus.radius
+    centre = limbus.centre + rng.normal(0, 0.27 * radius, 2)
+    size, stretch = radius * rng.uniform(0.022, 0.075), rng.uniform(1, 1.4)
+    kind = rng.random()
+    if kind < 0.2:
+        ring = radius * rng.uniform(0.13, 0.7)
+        spots = Ellipse(*centre, ring, ring, rng.uniform(0, 3)).points(int(rng.integers(4, 11)))
+        size = min(size, ring / 4)
+    elif kind < 0.33:
+        spots, size, stretch = centre[None], radius * rng.uniform(0.06, 0.17), rng.uniform(1, 2.5)
+    else:
+        spots = centre + rng.normal(0, 0.22 * radius, (rng.integers(1, 5), 2))
+    cover = np.zeros(shape, np.float32)
+    for x, y in spots:
+        spot = Ellipse(x, y, size * stretch, size, rng.uniform(0, math.pi))
+        box = spot.bounds.within(Box.of(shape))
+        lit = ramp((1 - spot.reach(*box.grid())) * size, 1)
+        cover[box.slices] = np.maximum(cover[box.slices], lit)
+    return blur(cover, max(0.3, size * rng.uniform(0.05, 0.3)))
+
+
+def shine(picture: Floats, cover: Floats, radius: float, strength: float) -> Floats:
+    """A picture (0 to 1) with highlights and their halo laid over it."""
+    glow = np.minimum(strength * (cover + 0.3 * blur(cover, max(0.5, 0.035 * radius))), 1)
+    return picture + (1 - picture) * glow
