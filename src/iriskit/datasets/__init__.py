@@ -1,0 +1,1 @@
+"""Labelled eye images on disk."""

@@ -1,0 +1,138 @@
+"""Random framings of a labelled eye, and random cameras to see it through.
+
+They cover the paper's list: cropping, padding, both flips, translation, scaling, brightness,
+contrast, added and multiplied noise, and blur. Rotation, shading, gamma, JPEG, and drawn lashes
+and glints are ours.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
+from iriskit.geometry.view import View
+from iriskit.synthetic import strokes
+from iriskit.synthetic.texture import blur, clouds
+from iriskit.training.targets import Outline, Targets, halve
+from iriskit.weights import ModelInfo
+
+CLOSE_SHARE = 0.62  # the close look decides the accuracy; the others only have to find the eye
+
+
+def random_view(
+    rng: np.random.Generator, image_shape: tuple[int, ...], limbus: Ellipse | None, info: ModelInfo
+) -> View:
+    """A look such as the engine takes: close on the iris, at the whole frame, or in between."""
+    shape = info.input_shape
+    height, width = image_shape
+    middle = (np.array(shape[::-1]) - 1) / 2
+    kind = rng.random()
+    if limbus and kind < CLOSE_SHARE:
+        centre = np.array(limbus.centre)
+        scale = info.iris_radius / limbus.radius * math.exp(rng.normal(0, 0.08))
+        place = middle + rng.normal(0, 0.1 * info.iris_radius, 2)
+    elif limbus and kind < 0.82:
+        centre = np.array(limbus.centre)
+        scale = info.iris_radius / limbus.radius * math.exp(rng.uniform(-2.4, 0.55))
+        place = middle * rng.uniform(0.2, 1.8, 2)
+    elif limbus and kind < 0.85:  # a false lead: a close look at skin, a brow or a corner
+        centre = rng.uniform(0, (width, height))
+        scale, place = info.iris_radius / limbus.radius * rng.uniform(0.7, 3), middle
+    else:
+        centre = np.array([width / 2, height / 2])
+        scale = View.fitting(Box.of(image_shape), shape).scale * rng.uniform(0.8, 1.2)
+        place = middle * rng.uniform(0.85, 1.15, 2)
+    turn = rng.choice(
+        [rng.normal(0, 0.1), rng.uniform(-0.65, 0.65), rng.uniform(-3, 3)], p=[0.78, 0.2, 0.02]
+    )
+    stretch = math.exp(rng.normal(0, 0.025))
+    flips = np.where(rng.random(2) < (0.5, 0.05), -1, 1)
+    cos, sin = math.cos(turn), math.sin(turn)
+    linear = scale * np.array([[cos, -sin], [sin, cos]]) * flips * (stretch, 1 / stretch)
+    return View(np.column_stack([linear, place - linear @ centre]), shape)
+
+
+def random_crop(rng: np.random.Generator, inside: Mask) -> Mask:
+    """Now and then, move one edge of the frame inward."""
+    cropped = inside.copy()
+    if rng.random() < 0.12:
+        side = np.rot90(cropped, int(rng.integers(4)))
+        side[: int(len(side) * rng.uniform(0.05, 0.35))] = False
+    return cropped
+
+
+def draw_noise(
+    rng: np.random.Generator, picture: Floats, targets: Targets, outline: Outline, view: View
+) -> Floats:
+    """Lay lashes and glints over a real eye, and note them in its targets."""
+    limbus = outline.limbus.transformed(view.matrix)
+    radius = limbus.radius
+    if rng.random() < 0.3:
+        glints = strokes.glints(rng, view.shape, limbus)
+        picture = strokes.shine(picture, glints, radius, rng.uniform(0.8, 1.6))
+        targets.cover("reflections", halve((glints > strokes.GLINT_COVER).astype(np.float32)))
+    if rng.random() < 0.25 and len(outline.hull):
+        upper = rng.random() < 0.75
+        across = np.linspace(-1.9, 1.9, 200) * outline.limbus.radius
+        sag = across**2 / outline.limbus.radius * (0.2 if upper else -0.1)
+        edge = (
+            outline.hull[:, 1].min()
+            if upper
+            else outline.hull[:, 1].max() + 0.12 * outline.limbus.radius
+        )
+        lid = (
+            np.stack([outline.limbus.x + across, edge + sag, np.ones_like(sag)], 1) @ view.matrix.T
+        )
+        down = math.atan2(view.matrix[1, 1], view.matrix[0, 1])
+        lashes = strokes.lashes(
+            rng,
+            view.shape,
+            lid,
+            radius,
+            heading=down + math.pi * (upper and rng.random() < 0.45),
+            count=int(rng.integers(8, 60)),
+            length=rng.uniform(0.3, 0.85),
+        )
+        picture = picture * (1 - rng.uniform(0.5, 0.9) * blur(lashes, rng.uniform(0.3, 0.8)))
+        targets.cover("eyelashes", halve((lashes > strokes.LASH_COVER).astype(np.float32)))
+    return picture
+
+
+def random_camera(rng: np.random.Generator, picture: Floats) -> Floats:
+    """A picture (0 to 1) under other light, through another lens and sensor."""
+    if rng.random() < 0.5:
+        picture = picture * np.exp(
+            rng.uniform(0, 0.25) * clouds(rng, picture.shape, rng.uniform(60, 200))
+        )
+    if rng.random() < 0.7:
+        picture = np.maximum(picture, 0) ** math.exp(rng.normal(0, 0.35))
+    if rng.random() < 0.3:  # brightness and contrast count only where they clip
+        picture = np.clip(picture * rng.uniform(0.8, 1.5) + rng.uniform(-0.06, 0.06), 0, 1)
+    lens = rng.random()
+    if lens < 0.2:
+        picture = blur(picture, rng.uniform(0.4, 2))
+    elif lens < 0.25:
+        streak = np.zeros((9, 9), np.float32)
+        x, y = rng.integers(-4, 5, 2).tolist()
+        cv2.line(streak, (4 - x, 4 - y), (4 + x, 4 + y), (1,))
+        picture = np.asarray(cv2.filter2D(picture, -1, streak / streak.sum()))
+    elif lens < 0.35:  # a coarse sensor, enlarged
+        shrink = rng.uniform(0.25, 0.7)
+        small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        picture = np.asarray(cv2.resize(_grain(rng, small), picture.shape[::-1]))
+    if rng.random() < 0.35:
+        picture = _grain(rng, picture)
+    if rng.random() < 0.12:
+        levels = np.clip(picture * rng.uniform(60, 255), 0, 255).astype(np.uint8)
+        _, jpeg = cv2.imencode(
+            ".jpg", levels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))]
+        )
+        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.float32) / 255
+    return picture.astype(np.float32)
+
+
+def _grain(rng: np.random.Generator, picture: Floats) -> Floats:
+    spread = float(picture.std()) * math.exp(rng.uniform(-4, -1.3))
+    noise = spread * rng.standard_normal(picture.shape, np.float32)
+    return picture * (1 + 2 * noise) if rng.random() < 0.3 else picture + noise

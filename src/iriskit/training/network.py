@@ -1,0 +1,99 @@
+"""The two-headed network: one MobileNetV3 encoder, and an ASPP and a decoder for each head."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from iriskit.training.recipe import Architecture
+
+
+def _pointwise(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+    )
+
+
+def _separable(inputs: int, outputs: int, rate: int = 1) -> nn.Sequential:
+    depthwise = nn.Conv2d(inputs, inputs, 3, padding=rate, dilation=rate, groups=inputs, bias=False)
+    return nn.Sequential(depthwise, *_pointwise(inputs, outputs))
+
+
+def _enlarge(maps: Tensor, factor: int) -> Tensor:
+    return functional.interpolate(maps, scale_factor=factor, mode="bilinear")
+
+
+class Encoder(nn.Module):
+    """MobileNetV3 cut at stride 16, giving its features at strides 16, 8, 4 and 2."""
+
+    def __init__(self, name: str, *, pretrained: bool) -> None:
+        super().__init__()
+        self.body = timm.create_model(
+            name, pretrained=pretrained, in_chans=1, features_only=True, out_indices=(0, 1, 2, 3)
+        )
+        stages = self.body.feature_info.get_dicts()[::-1]
+        self.channels = [stage["num_chs"] for stage in stages]
+        # timm would still run the stages past the last feature that we ask for.
+        self.body.blocks = self.body.blocks[: stages[0]["stage"]]
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        return list(reversed(self.body(images)))
+
+
+class ASPP(nn.Module):
+    """Atrous spatial pyramid pooling, with separable branches."""
+
+    def __init__(self, inputs: int, outputs: int, rates: tuple[int, ...]) -> None:
+        super().__init__()
+        atrous = [_separable(inputs, outputs, rate) for rate in rates]
+        self.branches = nn.ModuleList([_pointwise(inputs, outputs), *atrous])
+        self.pooled = nn.Conv2d(inputs, outputs, 1)
+        self.project = _pointwise(outputs * len(self.branches), outputs)
+
+    def forward(self, features: Tensor) -> Tensor:
+        local = self.project(torch.cat([branch(features) for branch in self.branches], dim=1))
+        return local + self.pooled(features.mean(dim=(2, 3), keepdim=True))
+
+
+class Head(nn.Module):
+    """An ASPP and a decoder that adds the encoder's finer features, ending in half-size logits."""
+
+    def __init__(
+        self, features: list[int], widths: tuple[int, ...], rates: tuple[int, ...], maps: int
+    ) -> None:
+        super().__init__()
+        self.aspp = ASPP(features[0], widths[0], rates)
+        steps = list(zip(widths, widths[1:], features[1:], strict=False))
+        self.narrow = nn.ModuleList(nn.Conv2d(old, new, 1, bias=False) for old, new, _ in steps)
+        self.skips = nn.ModuleList(nn.Conv2d(skip, new, 1, bias=False) for _, new, skip in steps)
+        self.mix = nn.ModuleList(_separable(new, new) for _, new, _ in steps)
+        self.logits = nn.Conv2d(widths[-1], maps, 1)
+        nn.init.constant_(self.logits.bias, -2.0)  # most pixels belong to no map
+        self.remaining = 2 ** (len(features) - len(widths))
+
+    def forward(self, features: list[Tensor]) -> Tensor:
+        maps = self.aspp(features[0])
+        steps = zip(self.narrow, self.skips, self.mix, features[1:], strict=False)
+        for narrow, skip, mix, finer in steps:
+            maps = mix(_enlarge(narrow(maps), 2) + skip(finer))
+        logits: Tensor = self.logits(maps)
+        return logits if self.remaining == 1 else _enlarge(logits, self.remaining)
+
+
+class TwoHeadedNetwork(nn.Module):
+    """Standardised grey images (N, 1, H, W) to logits (N, 5, H/2, W/2).
+
+    The geometry head gives the opening, the limbus disc and the pupil disc; the noise head gives
+    lashes and reflections (after Lazarski et al., Fig. 1b).
+    """
+
+    def __init__(self, architecture: Architecture, *, pretrained: bool = False) -> None:
+        super().__init__()
+        self.encoder = Encoder(architecture.encoder, pretrained=pretrained)
+        channels = self.encoder.channels
+        self.geometry = Head(channels, architecture.geometry, architecture.rates, maps=3)
+        self.noise = Head(channels, architecture.noise, architecture.rates, maps=2)
+
+    def forward(self, images: Tensor) -> Tensor:
+        features = self.encoder(images)
+        return torch.cat([self.geometry(features), self.noise(features)], dim=1)

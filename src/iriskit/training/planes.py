@@ -1,0 +1,6 @@
+"""The maps that labels can supervise. Each is a product of the network's nested outputs."""
+
+CLASSES = ("background", "sclera", "iris", "pupil")  # the paper's four, which sum to one
+GEOMETRY = (*CLASSES, "limbus_disc", "pupil_disc", "usable")
+NOISE = ("eyelashes", "reflections")
+PLANES = (*GEOMETRY, *NOISE)
