@@ -1,0 +1,25 @@
+"""The one-call functions."""
+
+from functools import lru_cache
+from typing import Any
+
+from iriskit.eye import Eye
+from iriskit.image import ImageSource
+from iriskit.segmenter import Segmenter
+from iriskit.weights import model_path
+
+
+def segment(image: ImageSource, **options: Any) -> Eye:
+    """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
+
+    The options are those of `Segmenter`; one is kept for each set of them. Raises `InvalidImage`,
+    `EyeNotFound` or `FileNotFoundError`.
+    """
+    model = model_path(options.pop("model", None)).absolute()
+    return _segmenter(model.stat().st_mtime_ns, model=model, **options)(image)
+
+
+@lru_cache(maxsize=8)
+def _segmenter(modified: int, **options: Any) -> Segmenter:
+    """`modified` is part of the key, so that a model trained again in place is loaded again."""
+    return Segmenter(**options)

@@ -1,0 +1,113 @@
+"""Segment many files."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from iriskit import draw, export
+from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage
+from iriskit.export import Row
+from iriskit.image import find_images, read_grey
+from iriskit.parallel import map_in_threads
+from iriskit.segmenter import Segmenter
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+RESULTS, MASKS, OVERLAYS = "results.csv", "masks", "overlays"
+_LONGEST_NAME = 240  # bytes; file systems stop at 255, and a suffix is still to come
+
+
+def segment_files(paths: Paths, *, workers: int | None = None, **options: Any) -> Iterator[Row]:
+    """The rows of `results.csv` for these files and folders, in order. It writes nothing.
+
+    A file that cannot be read, or shows no eye, gets a row that says so. `workers` images are
+    segmented at once, by default one for each core. The options are those of `Segmenter`.
+    """
+    segmenter = Segmenter(**{"threads": 1, **options})
+    return map_in_threads(partial(_segment_file, segmenter), _files(paths), workers)
+
+
+def list_inputs(paths: Paths, out: Path) -> list[Path]:
+    """The files to segment, each once. Folders are searched, except for the outputs in `out`."""
+    outputs = [out.resolve() / name for name in (MASKS, OVERLAYS)]
+    files: dict[Path, Path] = {}
+    for file in _files(paths):
+        if not any(_place(file).is_relative_to(output) for output in outputs):
+            files.setdefault(_place(file), file)
+    return list(files.values())
+
+
+def segment_to_folder(
+    files: Sequence[Path],
+    out: Path,
+    *,
+    overlays: bool = False,
+    overwrite: bool = False,
+    workers: int | None = None,
+    **options: Any,
+) -> Iterator[Row]:
+    """Write `results.csv`, masks and overlays into `out`, yielding each row as it is done."""
+    if (out / RESULTS).exists() and not overwrite:
+        raise InvalidFile(
+            f"{out} already holds results. Choose another folder, or add --overwrite."
+        )
+    segmenter = Segmenter(**{"threads": 1, **options})
+
+    def run(job: tuple[Path, str]) -> Row:
+        file, name = job
+        mask, overlay = Path(MASKS, f"{name}.png"), out / OVERLAYS / f"{name}.jpg"
+        for earlier in (out / mask, overlay):
+            earlier.unlink(missing_ok=True)
+        row = _segment_file(segmenter, file, out / mask, overlay if overlays else None)
+        return row | {"mask": mask.as_posix()} if row["status"] == "ok" else row
+
+    (out / RESULTS).unlink(missing_ok=True)  # it must not outlive the masks that it describes
+    with export.table(out / RESULTS, export.COLUMNS) as table:
+        for row in map_in_threads(run, zip(files, _output_names(files), strict=True), workers):
+            table.add(row)
+            yield row
+
+
+def _files(paths: Paths) -> Iterator[Path]:
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        yield from find_images(path) if path.is_dir() else [path]
+
+
+def _place(file: Path) -> Path:
+    """An absolute path that keeps the file's own name, should it be a link."""
+    return file.parent.resolve() / file.name
+
+
+def _output_names(files: Sequence[Path]) -> list[str]:
+    """Each file's path below the folder that all share, so that equal names stay apart."""
+    places = [Path(os.path.abspath(file)).parts for file in files]  # noqa: PTH100 (keeps links)
+    shared = len(os.path.commonprefix([parts[:-1] for parts in places]))
+    names, taken = [], set()
+    for number, parts in enumerate(places):
+        short = os.fsencode(parts[-1])[-_LONGEST_NAME:].decode(errors="ignore")
+        name = "/".join([*(part.strip(":\\/") for part in parts[shared:-1]), short])
+        while name.casefold() in taken:
+            name += f".{number}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def _segment_file(
+    segmenter: Segmenter, file: Path, mask: Path | None = None, overlay: Path | None = None
+) -> Row:
+    try:
+        grey = read_grey(file)
+        eye = segmenter(grey)
+    except InvalidImage as error:
+        return export.failure_row(str(file), "unreadable", str(error))
+    except OSError as error:
+        return export.failure_row(str(file), "unreadable", f"{file}: {error.strerror}.")
+    except EyeNotFound:
+        return export.failure_row(str(file), "no_eye", f"No open eye was found in {file}.")
+    if mask:
+        eye.save(mask)
+    if overlay:
+        export.write_picture(overlay, draw.overlay(grey, eye))
+    return export.eye_row(str(file), eye)

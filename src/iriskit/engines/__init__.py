@@ -1,0 +1,1 @@
+"""The methods that turn a grey array into an `Eye`."""

@@ -1,0 +1,1 @@
+"""The two-headed network of Lazarski et al., run by ONNX Runtime."""

@@ -1,0 +1,55 @@
+"""Run the network on a view of an image."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from iriskit.errors import InvalidFile
+from iriskit.geometry.shapes import Floats, Mask
+from iriskit.geometry.view import View, standardise
+from iriskit.image import Grey
+from iriskit.weights import ModelInfo
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """What the network made of one view. Its maps are logits, in the pixels of `view`."""
+
+    view: View
+    inside: Mask  # the pixels that fall on the image
+    maps: dict[str, Floats]
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def open_session(model: bytes, threads: int | None) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0
+    options.log_severity_level = 3
+    # Idle threads would otherwise spin, and take cores from the caller's own work.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+class Network:
+    """A model file, loaded. ONNX Runtime lets several threads run one session at once."""
+
+    def __init__(self, path: Path, threads: int | None) -> None:
+        model = path.read_bytes()
+        try:
+            self._session = open_session(model, threads)
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise InvalidFile(f"{path} is not an ONNX model, or is damaged.") from error
+        self.info = ModelInfo.from_metadata(self._session.get_modelmeta().custom_metadata_map, path)
+
+    def look(self, grey: Grey, view: View) -> Look:
+        inside = view.inside(grey.shape)
+        picture = standardise(view.cut(grey), inside)
+        (logits,) = self._session.run(None, {"image": picture[None, None]})
+        inside = inside[::2, ::2] & inside[1::2, 1::2]
+        return Look(view.halved(), inside, dict(zip(self.info.outputs, logits[0], strict=True)))

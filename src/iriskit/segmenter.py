@@ -1,0 +1,43 @@
+"""`Segmenter`: an engine and its model, loaded once."""
+
+import os
+
+from iriskit.engines.neural.engine import NeuralEngine
+from iriskit.errors import EyeNotFound
+from iriskit.eye import Eye
+from iriskit.image import ImageSource, describe, read_grey
+from iriskit.weights import model_path
+
+
+class Segmenter:
+    """Finds the eye in images. One instance may be shared between threads.
+
+    `model` is a bundled model's name or the path of a trained one. `threads` limits the cores that
+    the network uses for one image; by default it may use them all.
+    """
+
+    def __init__(
+        self,
+        engine: str = "neural",
+        model: str | os.PathLike[str] | None = None,
+        *,
+        threads: int | None = None,
+        device: str = "cpu",
+    ) -> None:
+        if engine != "neural":
+            raise ValueError(f"There is no engine {engine!r}. Use 'neural'.")
+        if device != "cpu":
+            raise ValueError(f"There is no device {device!r}. Use 'cpu'.")
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be 1 or more, not {threads}.")
+        self._engine = NeuralEngine(model_path(model), threads)
+
+    def __call__(self, image: ImageSource) -> Eye:
+        """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
+
+        Raises `InvalidImage`, `EyeNotFound` or `FileNotFoundError`.
+        """
+        eye = self._engine(read_grey(image))
+        if eye is None:
+            raise EyeNotFound(f"No open eye was found in {describe(image)}.")
+        return eye
