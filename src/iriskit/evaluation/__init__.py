@@ -1,0 +1,1 @@
+"""Score a segmenter against labelled images."""

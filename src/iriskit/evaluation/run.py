@@ -1,0 +1,108 @@
+"""Score many images, sum them up by set, and show the worst."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from iriskit import draw, export
+from iriskit.atomic import replacing
+from iriskit.datasets.sample import Labelled, Sample
+from iriskit.errors import EyeNotFound
+from iriskit.evaluation.scoring import main_mask, score
+from iriskit.eye import Eye
+from iriskit.metrics.boundaries import accuracy_rate
+from iriskit.parallel import map_in_threads
+from iriskit.segmenter import Segmenter
+
+AR_THRESHOLDS = (0.05, 0.1, 0.2)
+Summary = dict[str, dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Scored:
+    sample: Sample
+    found: bool
+    scores: dict[str, float]
+
+    @property
+    def quality(self) -> float:
+        """What "worst" is ranked by: the IoU of the iris, or else whatever was labelled."""
+        names = ["usable_iou", "iris_iou", *(name for name in self.scores if name.endswith("_iou"))]
+        fallback = 1 - self.scores.get("dr", not self.found)
+        return next((self.scores[name] for name in names if name in self.scores), fallback)
+
+
+def evaluate(segmenter: Segmenter, samples: Iterable[Sample]) -> Iterator[Scored]:
+    """Score each sample, in order and on every core."""
+
+    def run(sample: Sample) -> Scored:
+        truth = sample.load()
+        eye = _eye_or_none(segmenter, truth)
+        return Scored(sample, eye is not None, score(eye, truth))
+
+    return map_in_threads(run, samples)
+
+
+def by_set(results: Iterable[Scored]) -> dict[str, list[Scored]]:
+    sets: dict[str, list[Scored]] = {}
+    for result in results:
+        sets.setdefault(result.sample.set, []).append(result)
+    return sets
+
+
+def summarise(results: Iterable[Scored]) -> Summary:
+    """For each set, every score's mean over the images that have its labels."""
+    summary: Summary = {}
+    for name, members in by_set(results).items():
+        values: dict[str, list[float]] = {}
+        for member in members:
+            for measure, value in member.scores.items():
+                values.setdefault(measure, []).append(value)
+        summary[name] = {"images": len(members), "failed": sum(not m.found for m in members)}
+        summary[name] |= {measure: fmean(found) for measure, found in values.items()}
+        if "dr" in values:
+            summary[name] |= {f"ar_{at}": accuracy_rate(values["dr"], at) for at in AR_THRESHOLDS}
+    return summary
+
+
+def write_report(out: Path, results: Sequence[Scored], segmenter: Segmenter, *, worst: int) -> None:
+    """Write `summary.json`, `scores.csv`, and pictures of each set's worst images."""
+    with replacing(out / "summary.json") as draft:
+        draft.write_text(json.dumps(summarise(results), indent=2) + "\n")
+    rows = [
+        {"file": str(r.sample.image), "set": r.sample.set, "found": int(r.found), **r.scores}
+        for r in results
+    ]
+    export.write_table(out / "scores.csv", list({name: None for row in rows for name in row}), rows)
+    for earlier in (out / "worst").glob("*-rank[0-9][0-9]*.jpg"):
+        earlier.unlink()
+    for name, members in by_set(results).items():
+        for rank, result in enumerate(sorted(members, key=lambda r: r.quality)[:worst], start=1):
+            title = f"{name[:40]}-rank{rank:02}-{result.sample.image.stem[:40]}"
+            safe = "".join(
+                letter if letter.isalnum() or letter in "-_" else "_" for letter in title
+            )
+            export.write_picture(
+                out / "worst" / f"{safe}.jpg", _picture(segmenter, result.sample.load())
+            )
+
+
+def _eye_or_none(segmenter: Segmenter, truth: Labelled) -> Eye | None:
+    try:
+        return segmenter(truth.image)
+    except EyeNotFound:
+        return None
+
+
+def _picture(segmenter: Segmenter, truth: Labelled) -> draw.Picture:
+    """The overlay, beside where it differs from the labels."""
+    eye, name = _eye_or_none(segmenter, truth), main_mask(truth)
+    nothing = np.zeros(truth.image.shape, bool)
+    found = getattr(eye.masks, name) if eye and name else nothing
+    ellipses = [ellipse for ellipse in (truth.pupil, truth.limbus) if ellipse]
+    errors = draw.errors(truth.image, found, truth.masks[name] if name else nothing, ellipses)
+    return np.hstack([draw.overlay(truth.image, eye), errors]) if eye else errors

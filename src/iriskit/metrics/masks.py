@@ -1,0 +1,82 @@
+"""Pixel measures: counts first, then the ratios made of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from iriskit.geometry.shapes import Mask
+
+
+def _share(part: int, whole: int, *, empty: float) -> float:
+    return part / whole if whole else empty
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How the pixels of a mask stand against its label."""
+
+    hits: int
+    extra: int
+    missed: int
+    total: int
+
+    @classmethod
+    def of(cls, found: Mask, truth: Mask) -> Self:
+        hits, marked, true = (int(np.count_nonzero(mask)) for mask in (found & truth, found, truth))
+        return cls(hits, marked - hits, true - hits, truth.size)
+
+    @property
+    def iou(self) -> float:
+        """1 where both are empty."""
+        return _share(self.hits, self.hits + self.extra + self.missed, empty=1)
+
+    @property
+    def precision(self) -> float:
+        return _share(self.hits, self.hits + self.extra, empty=float(not self.missed))
+
+    @property
+    def recall(self) -> float:
+        return _share(self.hits, self.hits + self.missed, empty=float(not self.extra))
+
+    @property
+    def e1(self) -> float:
+        """The share of all pixels that are wrong (NICE.I)."""
+        return (self.extra + self.missed) / self.total
+
+    @property
+    def e2(self) -> float:
+        """The mean of the false positive and the false negative rate (NICE.I)."""
+        true = self.hits + self.missed
+        return (
+            _share(self.extra, self.total - true, empty=0) + _share(self.missed, true, empty=0)
+        ) / 2
+
+
+def class_scores(found: list[Mask], truth: list[Mask]) -> dict[str, float]:
+    """Accuracy, and precision, recall and IoU averaged over the classes (Lazarski et al.).
+
+    Each list holds exclusive classes. All other pixels form one more class, the background.
+    """
+    found, truth = ([*masks, ~np.logical_or.reduce(masks)] for masks in (found, truth))
+    counts = [Counts.of(*pair) for pair in zip(found, truth, strict=True)]
+    return {
+        "accuracy": sum(count.hits for count in counts) / counts[0].total,
+        "precision": sum(count.precision for count in counts) / len(counts),
+        "recall": sum(count.recall for count in counts) / len(counts),
+        "miou": sum(count.iou for count in counts) / len(counts),
+    }
+
+
+def convexity_rate(region: Mask) -> float:
+    """ICRate: a region's pixels over the pixels of its convex hull; 0 for an empty region."""
+    outlines, _ = cv2.findContours(
+        region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    if not outlines:
+        return 0.0
+    hull = cv2.convexHull(np.concatenate(outlines))[:, 0]
+    on_edge = np.gcd(*(hull - np.roll(hull, 1, axis=0)).T).sum()
+    # Pick's theorem counts the hull's pixels exactly; drawing it would add some along its sides.
+    return float(np.count_nonzero(region) / (cv2.contourArea(hull) + on_edge / 2 + 1))
