@@ -1,5 +1,6 @@
 """Segment many files."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -48,23 +49,25 @@ def segment_to_folder(
     **options: Any,
 ) -> Iterator[Row]:
     """Write `results.csv`, masks and overlays into `out`, yielding each row as it is done."""
-    if (out / RESULTS).exists() and not overwrite:
-        raise InvalidFile(
-            f"{out} already holds results. Choose another folder, or add --overwrite."
-        )
+    jobs = [
+        (file, Path(MASKS, f"{name}.png"), Path(OVERLAYS, f"{name}.jpg"))
+        for file, name in zip(files, _output_names(files), strict=True)
+    ]
+    outputs = itertools.chain([Path(RESULTS)], *(job[1:] for job in jobs))
+    if not overwrite and (taken := next((path for path in outputs if (out / path).exists()), None)):
+        raise InvalidFile(f"{out / taken} exists. Choose another folder, or add --overwrite.")
     segmenter = Segmenter(**{"threads": 1, **options})
 
-    def run(job: tuple[Path, str]) -> Row:
-        file, name = job
-        mask, overlay = Path(MASKS, f"{name}.png"), out / OVERLAYS / f"{name}.jpg"
-        for earlier in (out / mask, overlay):
-            earlier.unlink(missing_ok=True)
-        row = _segment_file(segmenter, file, out / mask, overlay if overlays else None)
+    def run(job: tuple[Path, Path, Path]) -> Row:
+        file, mask, overlay = job
+        for earlier in (mask, overlay):
+            (out / earlier).unlink(missing_ok=True)
+        row = _segment_file(segmenter, file, out / mask, out / overlay if overlays else None)
         return row | {"mask": mask.as_posix()} if row["status"] == "ok" else row
 
     (out / RESULTS).unlink(missing_ok=True)  # it must not outlive the masks that it describes
     with export.table(out / RESULTS, export.COLUMNS) as table:
-        for row in map_in_threads(run, zip(files, _output_names(files), strict=True), workers):
+        for row in map_in_threads(run, jobs, workers):
             table.add(row)
             yield row
 
@@ -82,7 +85,8 @@ def _place(file: Path) -> Path:
 def _output_names(files: Sequence[Path]) -> list[str]:
     """Each file's path below the folder that all share, so that equal names stay apart."""
     places = [Path(os.path.abspath(file)).parts for file in files]  # noqa: PTH100 (keeps links)
-    shared = len(os.path.commonprefix([parts[:-1] for parts in places]))
+    levels = zip(*(parts[:-1] for parts in places), strict=False)
+    shared = sum(1 for _ in itertools.takewhile(lambda level: len(set(level)) == 1, levels))
     names, taken = [], set()
     for number, parts in enumerate(places):
         short = os.fsencode(parts[-1])[-_LONGEST_NAME:].decode(errors="ignore")

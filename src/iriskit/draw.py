@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from iriskit.eye import COLOURS, Eye
-from iriskit.geometry.shapes import Ellipse, Floats, Mask, to_frame
+from iriskit.eye import Eye
+from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, to_frame
 from iriskit.image import Grey, to_uint8
+from iriskit.masks import COLOURS
 
 Picture = NDArray[np.uint8]
 _LID, _LIMBUS, _PUPIL = (255, 225, 90), (120, 255, 205), (205, 185, 255)
@@ -50,9 +51,8 @@ def _colour(grey: Grey) -> Picture:
 
 
 def _tint(picture: Picture, mask: Mask, colour: tuple[int, int, int], opacity: float) -> None:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    if width:
-        part = np.s_[top : top + height, left : left + width]
+    if mask.any():
+        part = Box.of_mask(mask).slices
         blend = np.column_stack([np.eye(3) * (1 - opacity), np.multiply(colour, opacity)])
         cv2.copyTo(cv2.transform(picture[part], blend), mask[part].view(np.uint8), picture[part])
 

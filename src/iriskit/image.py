@@ -4,7 +4,7 @@ import io
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeAlias
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from iriskit.errors import InvalidImage
 
@@ -26,8 +26,9 @@ MAX_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF")
 # Those at the end cannot be read, but such a file deserves an error rather than silence.
 SUFFIXES = frozenset(
-    ".png .jpg .jpeg .jpe .jfif .bmp .dib .tif .tiff .pgm .ppm .pnm .pbm .pfm .webp .jp2 .j2k .jpf "
-    ".jpx .j2c .gif .heic .heif .avif .dng".split()
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".dib", ".tif", ".tiff", ".webp", ".gif"}
+    | {".pgm", ".ppm", ".pnm", ".pbm", ".pfm", ".jp2", ".j2k", ".jpf", ".jpx", ".j2c"}
+    | {".heic", ".heif", ".avif", ".dng"}
 )
 _FORMAT_NAMES = "PNG, JPEG, BMP, TIFF, PGM, WebP, JPEG 2000 or GIF"
 _LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels. Crop it to the eye first."
@@ -41,15 +42,15 @@ def describe(source: ImageSource) -> str:
     return "the array" if isinstance(source, np.ndarray) else "the image"
 
 
-def find_images(folder: Path) -> Iterator[Path]:
+def find_images(folder: Path, suffixes: Set[str] = SUFFIXES) -> Iterator[Path]:
     """The files below a folder that have an image's suffix, sorted. Hidden ones are passed over."""
     for path in sorted(folder.iterdir()):
         if path.name.startswith("."):
             continue
         if path.is_dir():
             if not folder.resolve().is_relative_to(path.resolve()):  # a link may lead back up
-                yield from find_images(path)
-        elif path.suffix.lower() in SUFFIXES:
+                yield from find_images(path, suffixes)
+        elif path.suffix.lower() in suffixes:
             yield path
 
 
@@ -74,7 +75,7 @@ def read_grey(source: ImageSource) -> Grey:
         with Path(source).open("rb") as file:
             return _from_file(file, name)
     raise TypeError(
-        f"Expected a path, encoded bytes, a NumPy array or a PIL image, not {type(source).__name__}."
+        f"Expected a path, bytes, a NumPy array or a PIL image, not {type(source).__name__}."
     )
 
 
@@ -108,12 +109,18 @@ def _decoding(name: str) -> Iterator[None]:
         raise InvalidImage(f"{name} is truncated or damaged: {error}") from error
 
 
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Pillow warns from 89 megapixels, below our own limit, and about tags that we do not use."""
+    with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
+        yield
+
+
 def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
     """An image of which only the header has been read."""
     if not file.read(1):
         raise InvalidImage(f"{name} is empty.")
-    # Pillow warns from 89 megapixels, below our own limit.
-    with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
+    with _quiet():
         picture = Image.open(file, formats=FORMATS)
     _check_size(*picture.size, name)
     return picture
@@ -121,18 +128,44 @@ def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
 
 def _from_file(file: BinaryIO, name: str) -> Grey:
     with _decoding(name):
-        picture = _open(file, name)
-        if picture.mode in ("RGB", "RGBA") and any(";16" in str(t.args) for t in picture.tile):
-            # Pillow keeps only the high byte of deep colour, which leaves 12-bit data 16 levels.
-            file.seek(0)
-            deep = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
-            if deep is None:
-                raise ValueError("its pixels cannot be decoded")
-            return _from_array(deep, name)
+        try:
+            picture = _open(file, name)
+        except UnidentifiedImageError:
+            # Pillow has no mode for a TIFF of doubles, or of colour in floats.
+            if (size := _tiff_size(file)) is None:
+                raise
+            _check_size(*size, name)
+            return _from_deep_file(file, name)
+        # Pillow cuts deep colour to 8 bits, which leaves 12-bit data 16 levels.
+        may_be_deep = picture.format in ("PPM", "JPEG2000") or ";16" in str(picture.tile)
+        if picture.mode in ("RGB", "RGBA") and may_be_deep:
+            return _from_deep_file(file, name)
         if picture.mode == "RGB":
             picture.draft("L", None)  # a JPEG stores luma, so its colour need not be decoded
         ImageOps.exif_transpose(picture, in_place=True)
         return _from_pillow(picture, name)
+
+
+def _tiff_size(file: BinaryIO) -> tuple[int, int] | None:
+    file.seek(0)
+    if not (header := file.read(8)).startswith((b"II*\0", b"MM\0*")):
+        return None
+    tags = TiffImagePlugin.ImageFileDirectory_v2(header)
+    file.seek(tags.next)
+    with _quiet():
+        tags.load(file)
+        width, height = tags.get(TiffImagePlugin.IMAGEWIDTH), tags.get(TiffImagePlugin.IMAGELENGTH)
+    return (width, height) if width and height else None
+
+
+def _from_deep_file(file: BinaryIO, name: str) -> Grey:
+    file.seek(0)
+    pixels = cv2.imdecode(
+        np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+    )
+    if pixels is None:
+        raise ValueError("its pixels cannot be decoded")
+    return _from_array(pixels[..., 2::-1] if pixels.ndim == 3 else pixels, name)
 
 
 def _from_pillow(picture: Image.Image, name: str) -> Grey:

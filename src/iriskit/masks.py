@@ -1,17 +1,46 @@
 """The masks of an eye."""
 
+import os
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
+from iriskit.atomic import replacing
 from iriskit.geometry.regions import Bitmap, Region
 from iriskit.geometry.shapes import Box, Mask
 
 MASK_NAMES = ("eyeball", "iris", "pupil", "eyelashes", "reflections", "usable")
 BACKGROUND, SCLERA, IRIS, PUPIL = range(4)  # the classes of Lazarski et al.
 LASH, REFLECTION = 4, 8  # added to the class
+HIGHEST_LABEL = PUPIL + LASH + REFLECTION
+COLOURS = {
+    "sclera": (86, 180, 233),
+    "iris": (0, 200, 140),
+    "pupil": (150, 110, 255),
+    "eyelashes": (255, 150, 30),
+    "reflections": (255, 70, 130),
+}
+# Every entry differs, so that a tool which turns the palette into colours loses nothing.
+_PALETTE = np.array(
+    [(0, 0, 0), COLOURS["sclera"], COLOURS["iris"], COLOURS["pupil"]]
+    + [np.multiply(COLOURS["eyelashes"], 1 - 0.07 * index) for index in range(4)]
+    + [np.multiply(COLOURS["reflections"], 1 - 0.04 * index) for index in range(8)],
+    np.uint8,
+)
+
+
+def write_labels(path: str | os.PathLike[str], labels: NDArray[np.uint8], **text: str) -> None:
+    """Write the values of `Masks.labels` as a palette PNG, with these text fields."""
+    picture, fields = Image.fromarray(labels), PngInfo()
+    picture.putpalette(_PALETTE.tobytes())
+    for key, value in text.items():
+        fields.add_text(key, value)
+    with replacing(path) as draft:
+        picture.save(draft, "PNG", pnginfo=fields, compress_level=3)
 
 
 class Masks:

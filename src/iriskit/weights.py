@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from iriskit.errors import InvalidFile
 
@@ -13,6 +13,7 @@ FORMAT_VERSION = 1
 OUTPUTS = ("opening", "limbus", "pupil", "eyelashes", "reflections")
 _FOLDER = Path(__file__).parent / "models"
 _KEY = "iriskit"
+CONVEX_PRIOR = _FOLDER / "priors" / "convex.onnx"
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,17 @@ class ModelInfo:
         return {_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})}
 
     @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        height, width = fields["input_shape"]
+        return cls((height, width), fields["iris_radius"], tuple(fields["outputs"]))
+
+    @classmethod
     def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:
         try:
             fields = json.loads(metadata[_KEY])
             if fields["format_version"] > FORMAT_VERSION:
                 raise InvalidFile(f"{path} was made by a newer iriskit. Upgrade to use it.")
-            height, width = fields["input_shape"]
-            return cls((height, width), fields["iris_radius"], tuple(fields["outputs"]))
+            return cls.from_json(fields)
         except (KeyError, TypeError, ValueError) as error:
             raise InvalidFile(f"{path} is not a model made by `iriskit train`.") from error
 

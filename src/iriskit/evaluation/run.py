@@ -1,6 +1,7 @@
 """Score many images, sum them up by set, and show the worst."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +15,27 @@ from iriskit.datasets.sample import Labelled, Sample
 from iriskit.errors import EyeNotFound
 from iriskit.evaluation.scoring import main_mask, score
 from iriskit.eye import Eye
+from iriskit.masks import MASK_NAMES
 from iriskit.metrics.boundaries import accuracy_rate
 from iriskit.parallel import map_in_threads
 from iriskit.segmenter import Segmenter
 
 AR_THRESHOLDS = (0.05, 0.1, 0.2)
+# Each measure's key in the JSON, its title and its format.
+TITLES = {
+    "images": ("images", "d"),
+    "failed": ("no eye found", "d"),
+    **{f"{name}_iou": (f"{name} IoU", ".4f") for name in MASK_NAMES},
+    "accuracy": ("accuracy", ".4f"),
+    "precision": ("precision", ".4f"),
+    "recall": ("recall", ".4f"),
+    "miou": ("mIoU", ".4f"),
+    "icrate": ("ICRate", ".4f"),
+    "e1": ("E1", ".3%"),
+    "e2": ("E2", ".3%"),
+    "dr": ("mean DR", ".4f"),
+    **{f"ar_{at}": (f"AR at DR {at}", ".4f") for at in AR_THRESHOLDS},
+}
 Summary = dict[str, dict[str, float]]
 
 
@@ -82,13 +99,7 @@ def write_report(out: Path, results: Sequence[Scored], segmenter: Segmenter, *, 
         earlier.unlink()
     for name, members in by_set(results).items():
         for rank, result in enumerate(sorted(members, key=lambda r: r.quality)[:worst], start=1):
-            title = f"{name[:40]}-rank{rank:02}-{result.sample.image.stem[:40]}"
-            safe = "".join(
-                letter if letter.isalnum() or letter in "-_" else "_" for letter in title
-            )
-            export.write_picture(
-                out / "worst" / f"{safe}.jpg", _picture(segmenter, result.sample.load())
-            )
+            write_comparison(out / "worst", f"{name[:40]}-rank{rank:02}", segmenter, result.sample)
 
 
 def _eye_or_none(segmenter: Segmenter, truth: Labelled) -> Eye | None:
@@ -98,11 +109,14 @@ def _eye_or_none(segmenter: Segmenter, truth: Labelled) -> Eye | None:
         return None
 
 
-def _picture(segmenter: Segmenter, truth: Labelled) -> draw.Picture:
-    """The overlay, beside where it differs from the labels."""
+def write_comparison(folder: Path, title: str, segmenter: Segmenter, sample: Sample) -> None:
+    """Write the overlay, beside where it differs from the labels."""
+    truth = sample.load()
     eye, name = _eye_or_none(segmenter, truth), main_mask(truth)
     nothing = np.zeros(truth.image.shape, bool)
     found = getattr(eye.masks, name) if eye and name else nothing
     ellipses = [ellipse for ellipse in (truth.pupil, truth.limbus) if ellipse]
     errors = draw.errors(truth.image, found, truth.masks[name] if name else nothing, ellipses)
-    return np.hstack([draw.overlay(truth.image, eye), errors]) if eye else errors
+    picture = np.hstack([draw.overlay(truth.image, eye), errors]) if eye else errors
+    stem = re.sub(r"[^\w-]", "_", f"{title}-{sample.image.stem[:40]}", flags=re.ASCII)
+    export.write_picture(folder / f"{stem}.jpg", picture)

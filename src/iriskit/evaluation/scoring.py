@@ -1,10 +1,10 @@
 """The scores of one image, from whichever labels it has."""
 
-import cv2
 import numpy as np
 
 from iriskit.datasets.sample import Labelled
 from iriskit.eye import Eye
+from iriskit.geometry.pieces import filled_hull
 from iriskit.geometry.shapes import Box, Mask
 from iriskit.masks import MASK_NAMES
 from iriskit.metrics.boundaries import difference_rate
@@ -48,11 +48,8 @@ def _classes(found: dict[str, Mask], truth: Labelled, main: str) -> tuple[list[M
         return [found[main]], [labels[main]]
     if "pupil" not in labels and truth.pupil and labels["iris"].any():
         # The visible pupil is the part of its ellipse that the iris ring spans.
-        spanned = np.zeros(truth.image.shape, np.uint8)
-        cv2.fillConvexPoly(
-            spanned, cv2.convexHull(cv2.findNonZero(labels["iris"].view(np.uint8))), (1,)
-        )
-        labels["pupil"] = truth.pupil.raster(Box.of(spanned.shape)) & spanned.view(bool)
+        disc = truth.pupil.raster(Box.of(truth.image.shape))
+        labels["pupil"] = disc & filled_hull(labels["iris"])
 
     def exclusive(masks: dict[str, Mask]) -> list[Mask]:
         classes = [masks["iris"]]

@@ -18,3 +18,12 @@ def _filled(piece: Mask) -> Mask:
     outlines, _ = cv2.findContours(piece.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(piece.view(np.uint8), outlines, -1, (1,), cv2.FILLED)
     return piece
+
+
+def filled_hull(mask: Mask) -> Mask:
+    """The convex hull of a mask's pixels."""
+    hull = np.zeros(mask.shape, np.uint8)
+    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if outlines:
+        cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(outlines)), (1,))
+    return hull.view(bool)

@@ -1,9 +1,10 @@
 """Regions of an image that are kept small, and drawn at full size on request."""
 
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import cv2
 import numpy as np
 
 from iriskit.geometry.shapes import Box, Floats, Mask
@@ -19,11 +20,6 @@ class Region(Protocol):
         """Which of the box's pixels belong to the region."""
 
 
-def _bounds(mask: Mask) -> Box:
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    return Box(left, top, left + width, top + height)
-
-
 @dataclass(frozen=True, eq=False)
 class Bitmap:
     """A region given by a mask of the image's size."""
@@ -32,7 +28,7 @@ class Bitmap:
 
     @property
     def bounds(self) -> Box:
-        return _bounds(self.mask)
+        return Box.of_mask(self.mask)
 
     def raster(self, box: Box) -> Mask:
         return self.mask[box.slices]
@@ -50,7 +46,7 @@ class Scored:
 
     @property
     def bounds(self) -> Box:
-        left, top, right, bottom = _bounds(self.scores > 0)
+        left, top, right, bottom = Box.of_mask(self.scores > 0)
         return Box.around(self.view.to_image(np.array([[left - 1.0, top - 1], [right, bottom]])))
 
     def raster(self, box: Box) -> Mask:
@@ -60,3 +56,18 @@ class Scored:
             onto = View(np.array([[1.0, 0, -part.left], [0, 1, -part.top]]), part.shape)
             mask[part.relative_to(box).slices] = self.view.paste(self.scores, onto) > 0
         return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Union:
+    """The pixels that lie in any of several regions."""
+
+    parts: Sequence[Region]
+
+    @property
+    def bounds(self) -> Box:
+        left, top, right, bottom = zip(*(part.bounds for part in self.parts), strict=True)
+        return Box(min(left), min(top), max(right), max(bottom))
+
+    def raster(self, box: Box) -> Mask:
+        return functools.reduce(np.logical_or, (part.raster(box) for part in self.parts))

@@ -26,6 +26,12 @@ class Box(NamedTuple):
         return cls(0, 0, shape[1], shape[0])
 
     @classmethod
+    def of_mask(cls, mask: Mask) -> Self:
+        """The smallest box that holds a mask's pixels."""
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        return cls(left, top, left + width, top + height)
+
+    @classmethod
     def around(cls, points: Floats) -> Self:
         """A box that holds these (x, y) points, with a pixel to spare."""
         (left, top), (right, bottom) = np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))

@@ -76,7 +76,9 @@ class View:
         if block > 1:
             part = cv2.resize(part, None, fx=1 / block, fy=1 / block, interpolation=cv2.INTER_AREA)
         middle = (block - 1) / 2
-        to_image = [[block, 0, box.left + middle], [0, block, box.top + middle], [0, 0, 1]]
+        to_image = np.array(
+            [[block, 0, box.left + middle], [0, block, box.top + middle], [0, 0, 1]]
+        )
         return _warp(part.astype(np.float32), self.matrix @ to_image, self.shape)
 
     def paste(self, picture: Floats, onto: "View") -> Floats:

@@ -7,7 +7,7 @@ from iriskit.geometry.shapes import Ellipse
 
 
 def difference_rate(*pairs: tuple[Ellipse, Ellipse]) -> float:
-    """DR of (found, true) pairs: the worst error in a centre or a radius, in true radii, up to 1."""
+    """DR of (found, true) pairs: the worst centre or radius error, in true radii, up to 1."""
     errors = (
         max(math.dist(found.centre, truth.centre), abs(found.radius - truth.radius)) / truth.radius
         for found, truth in pairs

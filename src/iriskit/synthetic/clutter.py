@@ -41,8 +41,8 @@ def _heap(rng: np.random.Generator, picture: Floats) -> Floats:
 
 def _grating(rng: np.random.Generator, picture: Floats) -> Floats:
     x, y = Box.of(picture.shape).grid()
-    a, b, c, d = (rng.normal(0, 0.25, 4) * (1, 1, *[rng.integers(2)] * 2)).tolist()
-    waves = np.sin(a * x + b * y) * np.cos(c * x + d * y)
+    a, b, c, d = rng.normal(0, 0.25, 4).tolist()
+    waves = np.sin(a * x + b * y) * np.cos((c * x + d * y) * int(rng.integers(2)))
     return picture + rng.uniform(0.05, 0.4) * np.tanh(rng.uniform(1, 6) * waves)
 
 

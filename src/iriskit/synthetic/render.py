@@ -1,5 +1,6 @@
 """Paint an eye, and label it from the same numbers."""
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -30,12 +31,14 @@ def render_eye(
     size: tuple[int, int] = (640, 480),
     difficulty: float = 0.3,
     closed: bool = False,
+    pen: float | None = None,
 ) -> Rendering:
     """Render one eye as a near-infrared camera would see it, in a frame of (width, height).
 
     The seed `identity` fixes the iris pattern and the build of the eye; the seed `shot` the gaze,
     dilation, lashes and light. `difficulty` runs from 0 (wide open, facing the camera) to 1
-    (squints, side glances, drooping lashes, poor contrast).
+    (squints, side glances, drooping lashes, poor contrast). With a `pen`, the lash mask is not
+    exact but traced in strokes so many pixels wide.
     """
     shape = size[1], size[0]
     person, rng = np.random.default_rng([identity, 0]), np.random.default_rng([identity, 2, shot])
@@ -60,6 +63,7 @@ def render_eye(
     glints = strokes.glints(rng, shape, eye.limbus) * (rng.random() > 0.1 * difficulty)
     glints = np.maximum(glints, _tear_line(rng, eye, over_lower)) * opening
     picture = strokes.shine(picture, glints, eye.radius, rng.uniform(0.9, 1.6))
+    traced = _lashes(copy.deepcopy(rng), eye, shape, difficulty, closed, pen) if pen else None
     lashes = _lashes(rng, eye, shape, difficulty, closed)
     picture *= 1 - rng.uniform(0, 0.35) * blur(lashes, 0.05 * eye.radius)
     picture *= 1 - rng.uniform(0.6, 0.92) * lashes
@@ -73,6 +77,8 @@ def render_eye(
         "reflections": glints * (1 - lashes) > strokes.GLINT_COVER,
     }
     masks["usable"] = masks["iris"] & ~masks["eyelashes"] & ~masks["reflections"]
+    if traced is not None:
+        masks["eyelashes"] = traced > 0.5
     return Rendering(_photograph(rng, picture, eye.radius), eye.pupil, eye.limbus, masks)
 
 
@@ -109,7 +115,7 @@ def _paint_iris(
     rng: np.random.Generator,
     difficulty: float,
 ) -> None:
-    """Stretch the identity's pattern between the pupil and the limbus, as Daugman's rubber sheet."""
+    """Stretch the identity's pattern from the pupil to the limbus, as Daugman's rubber sheet."""
     grown = Ellipse(*eye.limbus.centre, 1.2 * eye.radius, 1.2 * eye.radius)
     box = grown.bounds.within(Box.of(globe.shape))
     x, y = box.grid()
@@ -186,7 +192,12 @@ def _tear_line(rng: np.random.Generator, eye: Anatomy, over_lower: Floats) -> Fl
 
 
 def _lashes(
-    rng: np.random.Generator, eye: Anatomy, shape: tuple[int, int], difficulty: float, closed: bool
+    rng: np.random.Generator,
+    eye: Anatomy,
+    shape: tuple[int, int],
+    difficulty: float,
+    closed: bool,
+    pen: float | None = None,
 ) -> Floats:
     down = eye.tilt + math.pi / 2
     upper, lower = eye.lid_lines(gap=0.06)[0], eye.lid_lines(gap=0.14)[1]
@@ -216,9 +227,10 @@ def _lashes(
             eye.radius,
             heading=heading,
             count=int(count),
-            length=rng.uniform(*span),
+            length=rng.uniform(shortest, longest),
+            pen=pen,
         )
-        for lid, heading, count, *span in rows
+        for lid, heading, count, shortest, longest in rows
     ]
     return np.asarray(np.maximum.reduce(covers))
 

@@ -20,8 +20,10 @@ def hairs(
     lengths: Floats,
     curls: Floats,
     width: float,
+    *,
+    tapers: bool = True,
 ) -> Floats:
-    """How much of each pixel tapering hairs cover. Each turns by its `curl` from root to tip."""
+    """How much of each pixel hairs cover. Each turns by its `curl` from root to tip."""
     steps = np.linspace(0, 1, 9)
     turn = headings[:, None] + curls[:, None] * steps
     strides = np.stack([np.cos(turn), np.sin(turn)], axis=-1) * lengths[:, None, None] / 8
@@ -33,7 +35,7 @@ def hairs(
     fine = ((paths - box[:2] + 0.5) * _SUPERSAMPLE).astype(np.int32)
     canvas = np.zeros((box.shape[0] * _SUPERSAMPLE, box.shape[1] * _SUPERSAMPLE), np.uint8)
     for start, taper in ((6, 0.3), (4, 0.55), (2, 0.8), (0, 1.0)):
-        thickness = width * taper * _SUPERSAMPLE
+        thickness = width * (taper if tapers else 1) * _SUPERSAMPLE
         pen = max(1, round(thickness) - 1)
         ink = 255 * min(1, thickness / (pen + (pen > 1)))  # a wide pen draws a pixel too wide
         cv2.polylines(canvas, list(fine[:, start : start + 3]), False, (ink,), pen)
@@ -50,10 +52,12 @@ def lashes(
     heading: float,
     count: int,
     length: float,
+    pen: float | None = None,
 ) -> Floats:
     """Lashes rooted on the (n, 2) line `lid`, fanning out around `heading`.
 
-    `radius` is the iris's in pixels, and `length` is in radii.
+    `radius` is the iris's in pixels, and `length` is in radii. With a `pen` of so many pixels, the
+    same lashes come out as a labeller would trace them.
     """
     along = rng.uniform(0.03, 0.97, count)
     roots = lid[(along * len(lid)).astype(int)] + rng.normal(0, 0.03 * radius, (count, 2))
@@ -65,7 +69,8 @@ def lashes(
     headings = heading + rng.uniform(0.8, 2.2) * fan + tufts + rng.normal(0, 0.13, count)
     lengths = length * radius * rng.uniform(0.45, 1.1, count) * np.sin(along * math.pi) ** 0.4
     curls = rng.uniform(-1.2, 1.6) * fan + rng.normal(0, 0.3, count)
-    return hairs(shape, roots, headings, lengths, curls, radius * rng.uniform(0.014, 0.036))
+    width = radius * rng.uniform(0.014, 0.036)
+    return hairs(shape, roots, headings, lengths, curls, pen or width, tapers=not pen)
 
 
 def glints(rng: np.random.Generator, shape: tuple[int, int], limbus: Ellipse) -> Floats:
@@ -76,7 +81,9 @@ def glints(rng: np.random.Generator, shape: tuple[int, int], limbus: Ellipse) ->
     kind = rng.random()
     if kind < 0.2:
         ring = radius * rng.uniform(0.13, 0.7)
-        spots = Ellipse(*centre, ring, ring, rng.uniform(0, 3)).points(int(rng.integers(4, 11)))
+        spots = Ellipse(centre[0], centre[1], ring, ring, rng.uniform(0, 3)).points(
+            int(rng.integers(4, 11))
+        )
         size = min(size, ring / 4)
     elif kind < 0.33:
         spots, size, stretch = centre[None], radius * rng.uniform(0.06, 0.17), rng.uniform(1, 2.5)
@@ -89,6 +96,24 @@ def glints(rng: np.random.Generator, shape: tuple[int, int], limbus: Ellipse) ->
         lit = ramp((1 - spot.reach(*box.grid())) * size, 1)
         cover[box.slices] = np.maximum(cover[box.slices], lit)
     return blur(cover, max(0.3, size * rng.uniform(0.05, 0.3)))
+
+
+def spectacles(
+    rng: np.random.Generator, shape: tuple[int, int], limbus: Ellipse
+) -> tuple[Floats, Floats]:
+    """The rim of a lens around the eye, and the glare of lamps on it."""
+    radius, grid = limbus.radius, Box.of(shape).grid()
+    x, y = limbus.centre + rng.uniform(-0.9, 0.9, 2) * radius
+    lens = Ellipse(
+        x, y, radius * rng.uniform(3.6, 5), radius * rng.uniform(2.3, 3.2), rng.normal(0, 0.1)
+    )
+    rim = ramp(rng.uniform(0.02, 0.09) - np.abs(lens.reach(*grid) - 1), 0.02)
+    glare = np.zeros(shape, np.float32)
+    for x, y in limbus.centre + rng.normal(0, 0.9 * radius, (rng.integers(1, 4), 2)):
+        size = radius * rng.uniform(0.08, 0.4)
+        patch = Ellipse(x, y, size * rng.uniform(1, 1.6), size, rng.uniform(0, math.pi))
+        glare = np.maximum(glare, ramp(1 - patch.reach(*grid), rng.uniform(0.1, 0.7)))
+    return rim, glare
 
 
 def shine(picture: Floats, cover: Floats, radius: float, strength: float) -> Floats:

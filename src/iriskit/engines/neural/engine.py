@@ -2,10 +2,12 @@
 
 import math
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
 
+from iriskit.engines.neural.convex import ConvexPlugin
 from iriskit.engines.neural.network import Look, Network, sigmoid
 from iriskit.engines.neural.reading import fit_disc, read_eye
 from iriskit.eye import Eye
@@ -24,7 +26,8 @@ _SCALE_SLACK, _CENTRE_SLACK = 0.14, 0.25
 
 
 class NeuralEngine:
-    def __init__(self, model: Path, threads: int | None) -> None:
+    def __init__(self, model: Path, convex: bool | Literal["all"], threads: int | None) -> None:
+        self._convex = ConvexPlugin(threads, eyeball=convex == "all") if convex else None
         self._network = Network(model, threads)
         self._shape = self._network.info.input_shape
         self._radius = self._network.info.iris_radius
@@ -53,7 +56,7 @@ class NeuralEngine:
             limbus = found
         if limbus.radius < _SMALLEST_RADIUS or not self._is_close(looks[-1], limbus, leeway=2):
             return None
-        return read_eye(looks, limbus, (grey.shape[0], grey.shape[1]))
+        return read_eye(looks, limbus, (grey.shape[0], grey.shape[1]), self._convex)
 
     def _is_close(self, look: Look, limbus: Ellipse, leeway: float = 1) -> bool:
         seen = limbus.transformed(look.view.matrix)

@@ -5,17 +5,19 @@ import math
 import cv2
 import numpy as np
 
+from iriskit.engines.neural.convex import ConvexPlugin
 from iriskit.engines.neural.network import Look, sigmoid
 from iriskit.eye import Eye
 from iriskit.geometry.fitting import edge_points, fit_ellipse, fit_parabola
 from iriskit.geometry.pieces import strongest_pieces
-from iriskit.geometry.regions import Scored
-from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola, to_frame
+from iriskit.geometry.regions import Scored, Union
+from iriskit.geometry.shapes import Box, Ellipse, Mask, Parabola, to_frame
 from iriskit.geometry.view import View
 from iriskit.masks import Masks
 
 _HIDDEN_WEIGHT = 0.3  # of an outline's point under a lid, which the network can only infer
 _FEATHER = 6  # pixels over which a closer look takes over from a wider one
+_LASH_REACH, _GLARE_REACH = 1.1, 0.1  # from the opening, in iris radii
 _LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
 
 
@@ -32,7 +34,9 @@ def fit_disc(look: Look, name: str, *, near: Ellipse) -> Ellipse | None:
     return None
 
 
-def read_eye(looks: list[Look], limbus: Ellipse, shape: tuple[int, int]) -> Eye | None:
+def read_eye(
+    looks: list[Look], limbus: Ellipse, shape: tuple[int, int], convex: ConvexPlugin | None
+) -> Eye | None:
     """The eye in the last look, whose limbus is known. Earlier looks supply what lies around it."""
     close = looks[-1]
     pupil = fit_disc(close, "pupil", near=limbus)
@@ -43,23 +47,30 @@ def read_eye(looks: list[Look], limbus: Ellipse, shape: tuple[int, int]) -> Eye 
     ):
         return None
     whole = _merge(looks, shape)
-    disc = limbus.transformed(whole.view.matrix).raster(Box.of(whole.view.shape))
-    scores = whole.maps["opening"]
-    for opening in strongest_pieces((scores > 0) & whole.inside, disc.astype(np.float32)):
-        # Past the frame's edge the scores stand, so that the mask runs right up to it.
-        scores = np.where(whole.inside, np.where(opening, 1, -1) * np.abs(scores), scores)
-        near_eye = cv2.dilate(opening.view(np.uint8), np.ones((7, 7), np.uint8)) > 0
-        masks = Masks(
-            shape,
-            opening=Scored(np.where(near_eye, scores, -1).astype(np.float32), whole.view),
-            limbus=limbus,
-            pupil=pupil,
-            lashes=Scored(whole.maps["eyelashes"], whole.view),
-            reflections=Scored(np.where(near_eye, whole.maps["reflections"], -1), whole.view),
-        )
-        upper, lower = _lids(whole, opening, limbus)
-        return Eye(pupil, limbus, upper, lower, masks, _confidence(close, pupil, limbus))
-    return None
+    seen, maps = limbus.transformed(whole.view.matrix), whole.maps
+    disc = seen.raster(Box.of(whole.view.shape)).astype(np.float32)
+    pieces = strongest_pieces((maps["opening"] > 0) & whole.inside, disc)
+    if not pieces:
+        return None
+    (opening,) = pieces
+    distance = cv2.distanceTransform((~opening).view(np.uint8), cv2.DIST_L2, 3)
+    # Just past the frame's edge the scores stand, so that the mask runs right up to it.
+    keeps = opening | (~whole.inside & (distance < 3) & (maps["opening"] > 0))
+    maps["opening"] = np.where(keeps, np.abs(maps["opening"]), -np.abs(maps["opening"]))
+    # Further from the eye than this, a hair is no lash and a highlight hides nothing.
+    for name, reach in (("eyelashes", _LASH_REACH), ("reflections", _GLARE_REACH)):
+        maps[name][distance > reach * seen.radius] = -1
+    completions = convex(whole, pupil, limbus) if convex else []
+    masks = Masks(
+        shape,
+        opening=Union([Scored(maps["opening"], whole.view), *completions]),
+        limbus=limbus,
+        pupil=pupil,
+        lashes=Scored(maps["eyelashes"], whole.view),
+        reflections=Scored(maps["reflections"], whole.view),
+    )
+    upper, lower = _lids(whole, opening, limbus)
+    return Eye(pupil, limbus, upper, lower, masks, _confidence(close, pupil, limbus))
 
 
 def _merge(looks: list[Look], shape: tuple[int, int]) -> Look:

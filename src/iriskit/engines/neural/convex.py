@@ -1,0 +1,37 @@
+"""The convex prior as a plug-in: it widens the opening until what shows through it is convex."""
+
+import numpy as np
+
+from iriskit.engines.neural.network import Look, open_session
+from iriskit.geometry.regions import Region, Scored
+from iriskit.geometry.shapes import Box, Ellipse
+from iriskit.geometry.view import View
+from iriskit.weights import CONVEX_PRIOR
+
+_STEEPNESS = 4.0  # logits to a pixel at an ellipse's edge; about the network's own
+_MARGIN = 3  # pixels
+
+
+class ConvexPlugin:
+    def __init__(self, threads: int | None, *, eyeball: bool) -> None:
+        self._session = open_session(CONVEX_PRIOR.read_bytes(), threads)
+        self._eyeball = eyeball
+
+    def __call__(self, look: Look, pupil: Ellipse, limbus: Ellipse) -> list[Region]:
+        """Convex completions of the visible pupil, the visible iris disc and perhaps the eye."""
+        return [self._complete(look, disc) for disc in (pupil, limbus, *[None] * self._eyeball)]
+
+    def _complete(self, look: Look, disc: Ellipse | None) -> Region:
+        # What the network makes of the padding past the frame's edge must not count.
+        logits = np.where(look.inside, look.maps["opening"], np.float32(-_STEEPNESS))
+        if disc:
+            seen = disc.transformed(look.view.matrix)
+            depth = (1 - seen.reach(*Box.of(logits.shape).grid())) * seen.radius
+            logits = np.minimum(logits, _STEEPNESS * depth)
+        left, top, right, bottom = Box.of_mask(logits > 0)
+        box = Box(left - _MARGIN, top - _MARGIN, right + _MARGIN, bottom + _MARGIN).within(
+            Box.of(logits.shape)
+        )
+        (cover,) = self._session.run(None, {"logits": logits[box.slices][None]})
+        shift = np.array([[0, 0, box.left], [0, 0, box.top]])
+        return Scored(cover[0] - 0.5, View(look.view.matrix - shift, box.shape))

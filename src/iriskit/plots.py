@@ -1,0 +1,46 @@
+"""Charts, drawn with Matplotlib (the extra `plots`)."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from iriskit.atomic import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def _figure(panels: int) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(4.2 * panels, 3.2), layout="constrained")
+    figure.subplots(1, panels)
+    return figure
+
+
+def _save(figure: "Figure", path: Path) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:])
+
+
+def depth_histograms(path: Path, depths: Mapping[str, Sequence[float]]) -> None:
+    """A histogram of masks' mean depths under each title, all on the same bins."""
+    figure = _figure(len(depths))
+    bins = np.histogram_bin_edges(np.concatenate(list(depths.values())), 30).tolist()
+    for axes, (title, values) in zip(figure.axes, depths.items(), strict=True):
+        axes.hist(values, bins)
+        axes.set(title=title, xlabel="mean depth (pixels)", ylabel="masks")
+    _save(figure, path)
+
+
+def curves(path: Path, history: Sequence[Mapping[str, float]], titles: Mapping[str, str]) -> None:
+    """A panel for each of the history's columns that has a title, against the step."""
+    figure = _figure(len(titles))
+    for axes, (column, title) in zip(figure.axes, titles.items(), strict=True):
+        rows = [row for row in history if column in row]
+        axes.plot([row["step"] for row in rows], [row[column] for row in rows], marker=".")
+        axes.set(title=title, xlabel="step")
+        axes.grid(alpha=0.3)
+    _save(figure, path)
