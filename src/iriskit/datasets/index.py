@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from iriskit.datasets.sample import SPLITS, Sample, read_binary_mask
+from iriskit.datasets.mask_files import read_binary_mask
+from iriskit.datasets.sample import Sample, split_named
 from iriskit.errors import InvalidFile
-from iriskit.masks import MASK_NAMES
 from iriskit.geometry.shapes import Ellipse
+from iriskit.masks import MASK_NAMES
 
 ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")
 
@@ -67,8 +68,8 @@ def _sample(row: dict[str, str], folder: Path) -> Sample:
 
     if not row.get("image"):
         raise ValueError("the image cell is empty.")
-    split = row.get("split", "").lower()
-    if split not in ("", *SPLITS):
+    split = split_named(row["split"]) if row.get("split") else ""
+    if split is None:
         raise ValueError(f"the split {row['split']!r} is not train, val or test.")
     subject = row.get("subject", "")
     return Sample(

@@ -5,14 +5,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
-from iriskit.errors import InvalidFile
-from iriskit.geometry.shapes import Ellipse, Mask
+import numpy as np
+
+from iriskit.errors import IriskitError
+from iriskit.geometry.pieces import filled_hull
+from iriskit.geometry.shapes import Box, Ellipse, Mask
 from iriskit.image import Grey, read_grey
 
 SPLITS = ("train", "val", "test")
+_SPLIT_WORDS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
 # Given the image's (height, width), reads masks named as in `Masks`.
 MaskReader: TypeAlias = Callable[[tuple[int, ...]], dict[str, Mask]]
+
+
+def split_named(word: str) -> str | None:
+    """The split that a word such as "Validation" names, if any."""
+    split = _SPLIT_WORDS.get(word.lower(), word.lower())
+    return split if split in SPLITS else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +42,7 @@ class Sample:
     image: Path
     set: str
     subject: str = ""  # empty where unknown
-    split: str = ""  # empty where the data set has none
+    split: str = ""  # empty until one is assigned
     readers: tuple[MaskReader, ...] = field(default=(), compare=False)
     pupil: Ellipse | None = None
     limbus: Ellipse | None = None
@@ -46,17 +56,47 @@ class Sample:
         masks: dict[str, Mask] = {}
         for reader in self.readers:
             masks |= reader(image.shape)
-        return Labelled(image, masks, self.pupil, self.limbus)
+        return Labelled(image, _nested(masks), self.pupil, self.limbus)
+
+    def problems(self) -> list[str]:
+        """All that would keep `load` from working."""
+        try:
+            shape = read_grey(self.image).shape
+        except (IriskitError, OSError) as error:
+            return [_explain(error)]
+        found = []
+        for reader in self.readers:
+            try:
+                reader(shape)
+            except (IriskitError, OSError) as error:
+                found.append(_explain(error))
+        for name, ellipse in (("pupil", self.pupil), ("limbus", self.limbus)):
+            if ellipse and (
+                ellipse.a > 2 * max(shape) or 0 in ellipse.bounds.within(Box.of(shape)).shape
+            ):
+                found.append(f"The {name} ellipse of {self.image} does not lie on the image.")
+        return found
 
 
-def check_size(path: Path, found: tuple[int, ...], expected: tuple[int, ...]) -> None:
-    if found != expected:
-        sizes = [" x ".join(map(str, shape[::-1])) for shape in (found, expected)]
-        raise InvalidFile(f"{path} is {sizes[0]} pixels, but its image is {sizes[1]}.")
+def _explain(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError):
+        return f"{error.filename} is missing."
+    return str(error)
 
 
-def read_binary_mask(name: str, path: Path, shape: tuple[int, ...]) -> dict[str, Mask]:
-    """A mask that is bright where it holds, whether saved as 0/1, 0/255 or lossy JPEG."""
-    grey = read_grey(path)
-    check_size(path, grey.shape, shape)
-    return {name: grey > grey.max() / 2}
+def _nested(masks: dict[str, Mask]) -> dict[str, Mask]:
+    """Masks as `Masks` means them, however they were drawn.
+
+    People draw the iris as a ring or as a disc, and the eyeball as the white alone or as all that
+    lies between the lids. In the second case the lids cut the discs.
+    """
+    if "iris" in masks and "pupil" in masks:
+        masks["iris"] = masks["iris"] & ~masks["pupil"]
+    inner = [name for name in ("iris", "pupil") if name in masks]
+    if "eyeball" in masks and inner:
+        disc = np.logical_or.reduce([masks[name] for name in inner])
+        if np.count_nonzero(disc & masks["eyeball"]) < 0.15 * np.count_nonzero(disc):
+            masks["eyeball"] = masks["eyeball"] | (disc if "pupil" in masks else filled_hull(disc))
+        for name in inner:
+            masks[name] = masks[name] & masks["eyeball"]
+    return masks

@@ -1,0 +1,98 @@
+"""Read masks from files: one binary mask, or a label image that holds every class."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriskit.errors import InvalidFile
+from iriskit.geometry.shapes import Mask
+from iriskit.image import read_grey, read_raw
+from iriskit.masks import HIGHEST_LABEL, Masks
+
+_SYNONYMS = {
+    "eyeball": ("eyeball", "eye", "sclera", "opening"),
+    "iris": ("iris", "limbus"),
+    "pupil": ("pupil",),
+    "eyelashes": ("eyelashes", "eyelash", "lashes", "lash"),
+    "reflections": ("reflections", "reflection", "glints", "glint"),
+    "usable": ("usable",),
+}
+CLASS_WORDS = ", ".join(_SYNONYMS)
+
+
+def mask_named(word: str) -> str | None:
+    """The mask that a class or folder name such as "Sclera" or "iris_masks" stands for, if any."""
+    word = word.strip().lower().removesuffix("masks").removesuffix("mask").rstrip(" _-")
+    return next((name for name, words in _SYNONYMS.items() if word in words), None)
+
+
+def check_size(
+    what: object, found: tuple[int, ...], expected: tuple[int, ...], against: str = "its image"
+) -> None:
+    if found != expected:
+        sizes = [" x ".join(map(str, shape[::-1])) for shape in (found, expected)]
+        raise InvalidFile(f"{what} is {sizes[0]} pixels, but {against} is {sizes[1]}.")
+
+
+def read_binary(path: Path) -> Mask:
+    """A mask that is bright where it holds, whether saved as 0/1, 0/255 or lossy JPEG."""
+    grey = _read_npy(path) if path.suffix.lower() == ".npy" else read_grey(path)
+    top = grey.max()
+    quarter, half = (top / part if grey.dtype.kind == "f" else int(top) // part for part in (4, 2))
+    # Soft or lossy edges are thin. Wide areas of middling grey are other classes.
+    if np.count_nonzero(grey >= top - quarter) < 0.4 * np.count_nonzero(grey > quarter):
+        raise InvalidFile(
+            f"{path} holds several grey levels, where a mask of one class is expected."
+        )
+    return np.asarray(grey > half)
+
+
+def read_binary_mask(name: str, path: Path, shape: tuple[int, ...]) -> dict[str, Mask]:
+    mask = read_binary(path)
+    check_size(path, mask.shape, shape)
+    return {name: mask}
+
+
+def read_labels(path: Path) -> NDArray[np.uint8]:
+    """A label image or `.npy` array with the values of `Masks.labels`. OpenEDS uses the same."""
+    labels = _read_npy(path) if path.suffix.lower() == ".npy" else read_raw(path)[0]
+    if labels.ndim == 3:  # grey saved as colour
+        if labels.shape[2] > 2 and (labels[..., :3] != labels[..., :1]).any():
+            raise InvalidFile(f"{path} is in colour. Save its classes as grey values or a palette.")
+        labels = labels[..., 0]
+    unknown = ~np.isin(labels, np.arange(HIGHEST_LABEL + 1))
+    if unknown.any():
+        values = ", ".join(f"{value:g}" for value in np.unique(labels[unknown])[:5])
+        raise InvalidFile(
+            f"{path} holds the unknown label value {values}. Labels are 0 background, 1 sclera, "
+            "2 iris and 3 pupil; masks of one class go in a folder named after it."
+        )
+    return labels.astype(np.uint8)
+
+
+def read_label_masks(path: Path, shape: tuple[int, ...]) -> dict[str, Mask]:
+    labels = read_labels(path)
+    check_size(path, labels.shape, shape)
+    if labels.max() == 1:
+        raise InvalidFile(
+            f"{path} holds only 0 and 1, which as labels is a sclera without an iris. Masks of one "
+            f"class go in a folder named after it: {CLASS_WORDS}."
+        )
+    masks = Masks.from_labels(labels)
+    # A file without lashes or reflections more likely left them out than saw none.
+    noise = [name for name in ("eyelashes", "reflections") if getattr(masks, name).any()]
+    return {name: getattr(masks, name) for name in ("eyeball", "iris", "pupil", *noise)}
+
+
+def _read_npy(path: Path) -> NDArray[Any]:
+    try:
+        array = np.lib.format.open_memmap(
+            path, "r"
+        )  # never unpickles, nor trusts the header's size
+    except (ValueError, EOFError) as error:
+        raise InvalidFile(f"{path} is not a NumPy array of numbers.") from error
+    if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "buif":
+        raise InvalidFile(f"{path} is not a 2-D array of numbers.")
+    return np.array(array)
