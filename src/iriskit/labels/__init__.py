@@ -1,0 +1,1 @@
+"""Make several people's labels agree: voting, and aligning the widths of their lash strokes."""
