@@ -1,8 +1,8 @@
 """Random framings of a labelled eye, and random cameras to see it through.
 
 They cover the paper's list: cropping, padding, both flips, translation, scaling, brightness,
-contrast, added and multiplied noise, and blur. Rotation, shading, gamma, JPEG, and drawn lashes
-and glints are ours.
+contrast, added and multiplied noise, and blur. The extras are ours: rotation, shading, gamma,
+motion blur, coarse sensors, JPEG, and drawn lashes, glints and spectacles.
 """
 
 import math
@@ -21,7 +21,12 @@ CLOSE_SHARE = 0.62  # the close look decides the accuracy; the others only have 
 
 
 def random_view(
-    rng: np.random.Generator, image_shape: tuple[int, ...], limbus: Ellipse | None, info: ModelInfo
+    rng: np.random.Generator,
+    image_shape: tuple[int, ...],
+    limbus: Ellipse | None,
+    info: ModelInfo,
+    *,
+    turns: bool,
 ) -> View:
     """A look such as the engine takes: close on the iris, at the whole frame, or in between."""
     shape = info.input_shape
@@ -48,7 +53,7 @@ def random_view(
     )
     stretch = math.exp(rng.normal(0, 0.025))
     flips = np.where(rng.random(2) < (0.5, 0.05), -1, 1)
-    cos, sin = math.cos(turn), math.sin(turn)
+    cos, sin = math.cos(turn * turns), math.sin(turn * turns)
     linear = scale * np.array([[cos, -sin], [sin, cos]]) * flips * (stretch, 1 / stretch)
     return View(np.column_stack([linear, place - linear @ centre]), shape)
 
@@ -65,13 +70,17 @@ def random_crop(rng: np.random.Generator, inside: Mask) -> Mask:
 def draw_noise(
     rng: np.random.Generator, picture: Floats, targets: Targets, outline: Outline, view: View
 ) -> Floats:
-    """Lay lashes and glints over a real eye, and note them in its targets."""
+    """Lay lashes, glints and spectacles over a real eye, and note them in its targets."""
     limbus = outline.limbus.transformed(view.matrix)
     radius = limbus.radius
     if rng.random() < 0.3:
         glints = strokes.glints(rng, view.shape, limbus)
         picture = strokes.shine(picture, glints, radius, rng.uniform(0.8, 1.6))
         targets.cover("reflections", halve((glints > strokes.GLINT_COVER).astype(np.float32)))
+    if rng.random() < 0.08:
+        rim, glare = strokes.spectacles(rng, view.shape, limbus)
+        picture = strokes.shine(picture + (rng.random() ** 3 - picture) * rim, glare, radius, 1)
+        targets.cover("reflections", halve((glare > strokes.GLINT_COVER).astype(np.float32)))
     if rng.random() < 0.25 and len(outline.hull):
         upper = rng.random() < 0.75
         across = np.linspace(-1.9, 1.9, 200) * outline.limbus.radius
@@ -99,31 +108,32 @@ def draw_noise(
     return picture
 
 
-def random_camera(rng: np.random.Generator, picture: Floats) -> Floats:
+def random_camera(rng: np.random.Generator, picture: Floats, *, extras: bool) -> Floats:
     """A picture (0 to 1) under other light, through another lens and sensor."""
-    if rng.random() < 0.5:
+    if extras and rng.random() < 0.5:
         picture = picture * np.exp(
             rng.uniform(0, 0.25) * clouds(rng, picture.shape, rng.uniform(60, 200))
         )
-    if rng.random() < 0.7:
+    if extras and rng.random() < 0.7:
         picture = np.maximum(picture, 0) ** math.exp(rng.normal(0, 0.35))
     if rng.random() < 0.3:  # brightness and contrast count only where they clip
         picture = np.clip(picture * rng.uniform(0.8, 1.5) + rng.uniform(-0.06, 0.06), 0, 1)
     lens = rng.random()
     if lens < 0.2:
         picture = blur(picture, rng.uniform(0.4, 2))
-    elif lens < 0.25:
+    elif extras and lens < 0.25:
         streak = np.zeros((9, 9), np.float32)
         x, y = rng.integers(-4, 5, 2).tolist()
         cv2.line(streak, (4 - x, 4 - y), (4 + x, 4 + y), (1,))
         picture = np.asarray(cv2.filter2D(picture, -1, streak / streak.sum()))
-    elif lens < 0.35:  # a coarse sensor, enlarged
+    elif extras and lens < 0.35:  # a coarse sensor, enlarged
         shrink = rng.uniform(0.25, 0.7)
         small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        picture = np.asarray(cv2.resize(_grain(rng, small), picture.shape[::-1]))
+        small = cv2.resize(_grain(rng, np.asarray(small, np.float32)), picture.shape[::-1])
+        picture = np.asarray(small, np.float32)
     if rng.random() < 0.35:
         picture = _grain(rng, picture)
-    if rng.random() < 0.12:
+    if extras and rng.random() < 0.12:
         levels = np.clip(picture * rng.uniform(60, 255), 0, 255).astype(np.uint8)
         _, jpeg = cv2.imencode(
             ".jpg", levels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))]

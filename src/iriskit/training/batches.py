@@ -1,5 +1,6 @@
 """The stream of training batches. Batch number `n` depends only on the seed and `n`."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,18 +11,23 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from iriskit.datasets.sample import Labelled, Sample
-from iriskit.masks import MASK_NAMES
+from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Box, Floats, Mask
 from iriskit.geometry.view import View, standardise
 from iriskit.image import to_uint8
+from iriskit.labels.alignment import Pens, mean_depth
+from iriskit.masks import MASK_NAMES
 from iriskit.synthetic.clutter import clutter
 from iriskit.synthetic.render import render_eye
 from iriskit.training import augment
+from iriskit.training.recipe import Recipe
 from iriskit.training.targets import Targets, make_targets, outline_of
 from iriskit.weights import ModelInfo
 
-RENDERED, NO_EYE = "rendered", "no-eye"  # the two sources that are made, not read
-_RENDER_SIZE = (352, 264)
+RENDERED, NO_EYE = "rendered-eyes", "no-eye"  # the two sources that are made, not read
+_MADE_SHARES = {RENDERED: 0.24, NO_EYE: 0.1}  # relative to all the sets together
+RENDER_SIZE = (352, 264)
+PENS = (1.6, 3.6)  # the two widths of traced lash labels, in pixels of a rendering
 _FIRST_IDENTITY = 1_000_000  # lower seeds are left to users' and the tests' renderings
 
 
@@ -32,37 +38,35 @@ class Batch(NamedTuple):
 
 
 class Batches(Dataset[Batch]):
-    """Draws each example from a set, a rendering or a picture without an eye, by `shares`."""
+    """Draws each example from a set, a rendering or a picture without an eye, by its share."""
 
-    def __init__(
-        self,
-        sets: Mapping[str, Sequence[Sample]],
-        shares: Mapping[str, float],
-        info: ModelInfo,
-        *,
-        size: int,
-        seed: int,
-    ) -> None:
-        self.sets, self.info, self.size, self.seed = sets, info, size, seed
+    def __init__(self, samples: Sequence[Sample], recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.sets: dict[str, list[Sample]] = {}
+        for sample in samples:
+            self.sets.setdefault(sample.set, []).append(sample)
+        shares = _shares(list(self.sets), recipe.shares)
         self.sources = sorted(shares)
         self.edges = np.cumsum([shares[name] for name in self.sources]) / sum(shares.values())
 
     def __getitem__(self, number: int) -> Batch:
-        rng = np.random.default_rng([self.seed, number])
+        rng = np.random.default_rng([self.recipe.seed, number])
         # Evenly spaced draws give every batch about the same mixture, which batch norm needs.
-        draws = (rng.random() + np.arange(self.size)) / self.size
+        draws = (rng.random() + np.arange(self.recipe.batch_size)) / self.recipe.batch_size
         sources = [self.sources[index] for index in np.searchsorted(self.edges[:-1], draws)]
         return _stack([self._example(rng, source) for source in sources])
 
     def _example(self, rng: np.random.Generator, source: str) -> tuple[Floats, Targets]:
-        shape = self.info.input_shape
+        info, extras = self.recipe.info, self.recipe.extra_augmentations
         labelled = self._labelled(rng, source)
         outline = outline_of(labelled)
-        view = augment.random_view(rng, labelled.image.shape, outline and outline.limbus, self.info)
-        picture = view.cut(to_uint8(labelled.image)) / 255
+        view = augment.random_view(
+            rng, labelled.image.shape, outline.limbus if outline else None, info, turns=extras
+        )
+        picture: Floats = view.cut(to_uint8(labelled.image)) / 255
         inside = augment.random_crop(rng, view.inside(labelled.image.shape))
         targets = make_targets(labelled, outline, view, picture)
-        if source in self.sets and outline:
+        if extras and source in self.sets and outline:
             picture = augment.draw_noise(rng, picture, targets, outline, view)
         targets.known &= inside[::2, ::2]
         if inside.mean() < 0.6 and rng.random() < 0.7:  # the rest of a wide frame
@@ -72,8 +76,8 @@ class Batches(Dataset[Batch]):
                 half = view.halved()
                 far &= outline.limbus.transformed(half.matrix).reach(*Box.of(half.shape).grid()) > 3
             targets.clear(far)
-            inside = np.ones(shape, bool)
-        return standardise(augment.random_camera(rng, picture), inside), targets
+            inside = np.ones(info.input_shape, bool)
+        return standardise(augment.random_camera(rng, picture, extras=extras), inside), targets
 
     def _labelled(self, rng: np.random.Generator, source: str) -> Labelled:
         if source in self.sets:
@@ -84,8 +88,35 @@ class Batches(Dataset[Batch]):
             empty = dict.fromkeys(MASK_NAMES, np.zeros(image.shape, bool))
             return Labelled((image * 255).astype(np.uint8), empty)
         identity = int(rng.integers(_FIRST_IDENTITY, 2**40))
-        eye = render_eye(identity, size=_RENDER_SIZE, difficulty=rng.uniform(0.2, 1), closed=closed)
+        style, difficulty = self.recipe.lash_labels, rng.uniform(0.2, 1)
+        pen = None if style == "exact" else PENS[identity % 2]
+        eye = render_eye(identity, size=RENDER_SIZE, difficulty=difficulty, closed=closed, pen=pen)
+        if style in ("thin", "thicken"):
+            eye.masks["eyelashes"] = _found_pens().align(eye.masks["eyelashes"], style)
         return Labelled(eye.image, eye.masks, *(() if closed else (eye.pupil, eye.limbus)))
+
+
+@functools.cache
+def _found_pens() -> Pens:
+    """The pens, as the depth histogram of some traced labels shows them."""
+    eyes = (render_eye(_FIRST_IDENTITY + n, size=RENDER_SIZE, pen=PENS[n % 2]) for n in range(24))
+    return Pens.of([depth for eye in eyes if (depth := mean_depth(eye.masks["eyelashes"]))])
+
+
+def _shares(sets: list[str], given: Mapping[str, float]) -> dict[str, float]:
+    if taken := _MADE_SHARES.keys() & sets:
+        raise InvalidFile(
+            f"A set cannot be called {min(taken)!r}: training makes that one. Rename it."
+        )
+    if unknown := given.keys() - {*sets, *_MADE_SHARES}:
+        known = ", ".join([*sets, *_MADE_SHARES])
+        raise InvalidFile(f"There is no set {min(unknown)!r} to train on. There are: {known}.")
+    shares = {name: given.get(name, 1.0) for name in sets}
+    total = sum(shares.values()) or 1.0
+    shares = {name: part * total for name, part in _MADE_SHARES.items()} | shares | dict(given)
+    if not any(shares.values()):
+        raise InvalidFile("Every share is zero, which leaves nothing to train on.")
+    return shares
 
 
 def close_looks(samples: Sequence[Sample], info: ModelInfo) -> Batch:

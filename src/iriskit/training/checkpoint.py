@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from iriskit.atomic import replacing
@@ -29,8 +29,8 @@ class RunState:
 def write_tensors(path: Path, tensors: dict[str, Tensor], notes: dict[str, Any]) -> None:
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     with replacing(path) as draft:
-        save_file(
-            plain, draft, {"iriskit": json.dumps({"format_version": FORMAT_VERSION, **notes})}
+        draft.write_bytes(
+            save(plain, {"iriskit": json.dumps({"format_version": FORMAT_VERSION, **notes})})
         )
 
 

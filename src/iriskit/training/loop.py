@@ -5,31 +5,77 @@ import itertools
 import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import cv2
 import torch
 from lightning.fabric import Fabric
-from torch.utils.data import DataLoader
+from torch import Tensor
 
 from iriskit.datasets.sample import Sample
 from iriskit.errors import InvalidFile
-from iriskit.training.batches import NO_EYE, RENDERED, Batch, Batches, close_looks
+from iriskit.training.batches import Batch, Batches, close_looks
 from iriskit.training.checkpoint import RunState, load_checkpoint, save_checkpoint
+from iriskit.training.hardware import Hardware
 from iriskit.training.model_files import export_model
+from iriskit.training.monitor import validation_iou, write_progress
 from iriskit.training.network import TwoHeadedNetwork
-from iriskit.training.objective import objective, planes
-from iriskit.training.planes import PLANES
+from iriskit.training.objective import objective
 from iriskit.training.recipe import Recipe
 
 _WARM_UP = 0.015  # share of the budget
-_CHECKS = 40  # validations and checkpoints in a run
+_POLYNOMIAL_POWER = 0.9  # DeepLab's; the paper gives none
+_CHECKS = 40  # rows of the curves in a long run
+_FEWEST_STEPS_BETWEEN_CHECKS = 50
 _CHECKPOINT_SECONDS = 60
 _VALIDATION_SIZE = 96
-_MADE_SHARES = {RENDERED: 0.24, NO_EYE: 0.1}  # relative to all the sets together
+
+
+class Learner:
+    """A network and its optimiser on their device."""
+
+    def __init__(
+        self, recipe: Recipe, fabric: Fabric, weights: Mapping[str, Tensor], *, pretrained: bool
+    ) -> None:
+        torch.manual_seed(recipe.seed)
+        self.recipe, self.fabric = recipe, fabric
+        self.network = TwoHeadedNetwork(recipe.architecture, pretrained=pretrained)
+        self.network.load_state_dict(self.network.state_dict() | dict(weights))
+        self.network.to(memory_format=torch.channels_last)
+        self._model = fabric.setup_module(self.network)
+        heads = [
+            p for name, p in self.network.named_parameters() if not name.startswith("encoder.")
+        ]
+        groups: list[dict[str, Any]] = [
+            {"params": list(self.network.encoder.parameters()), "peak": recipe.encoder_rate},
+            {"params": heads, "peak": recipe.decoder_rate},
+        ]
+        # Without weight decay this is plain Adam.
+        self.optimiser = torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
+
+    def step(self, batch: Batch, done: float) -> float:
+        """Learn from one batch when the share `done` of the budget is spent. Returns the loss."""
+        batch = self.fabric.to_device(batch)
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * rate_factor(self.recipe, done)
+        loss = objective(self._model(batch.images), batch, self.recipe, done)
+        self.optimiser.zero_grad()
+        self.fabric.backward(loss)
+        torch.nn.utils.clip_grad_norm_(
+            self.network.parameters(), 5.0, error_if_nonfinite=True, foreach=True
+        )
+        self.optimiser.step()
+        return loss.item()
+
+
+def rate_factor(recipe: Recipe, done: float) -> float:
+    """The learning rate as a share of its peak. It reaches zero as the budget runs out."""
+    if recipe.decay == "polynomial":
+        return math.pow(1 - done, _POLYNOMIAL_POWER)
+    done = min(done + 0.5 / recipe.steps, 1)
+    return min(done / _WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
 
 
 def train(
@@ -37,135 +83,82 @@ def train(
     out: Path,
     recipe: Recipe,
     *,
+    start: Mapping[str, Tensor] | None = None,
     max_minutes: float | None = None,
-    threads: int | None = None,
+    hardware: Hardware = Hardware(),  # noqa: B008 (frozen)
     on_step: Callable[[RunState], None] = lambda state: None,
-) -> Path:
-    """Train on the labelled `train` samples, and return the path of the exported model.
+) -> RunState | None:
+    """Train on the labelled `train` samples, watch `val`, and write `out/model.onnx`.
 
-    The run ends after `recipe.steps` or `max_minutes`, whichever comes first, and the learning
-    rate falls to zero by then. Called again with the same `out`, it carries on from its checkpoint.
+    `start` holds weights for some or all of the network. The run ends after `recipe.steps` or
+    `max_minutes`, whichever comes first. Called again with the same `out`, it carries on from its
+    checkpoint. With several devices, only the first process reports and gets the final state.
     """
-    sets: dict[str, list[Sample]] = {}
-    for sample in samples:
-        if sample.split == "train" and sample.is_labelled:
-            sets.setdefault(sample.set, []).append(sample)
-    shares = _shares(list(sets), recipe.shares)
-    cores = os.cpu_count() or 1
-    workers = max(1, min(cores // 3, 8))
-    torch.set_num_threads(threads or max(1, cores - workers))
-    torch.manual_seed(recipe.seed)
-
-    checkpoint, run = out / "checkpoint.safetensors", _describe(recipe, sets)
-    network = TwoHeadedNetwork(
-        recipe.architecture, pretrained=recipe.pretrained and not checkpoint.exists()
-    )
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    fabric = Fabric(accelerator="cpu", devices=1)
-    model = fabric.setup_module(network)
-    optimiser = _optimiser(network, recipe)
-    state = (
-        load_checkpoint(checkpoint, network, optimiser, run) if checkpoint.exists() else RunState()
-    )
-
-    held_out = [s for s in samples if s.split == "val" and s.readers and shares.get(s.set)]
-    held_out = held_out[:: math.ceil(len(held_out) / _VALIDATION_SIZE) or 1]
-    validation = close_looks(held_out, recipe.info) if held_out else None
-    loader = DataLoader(
-        Batches(sets, shares, recipe.info, size=recipe.batch_size, seed=recipe.seed),
-        batch_size=None,
-        sampler=itertools.count(state.step),
-        num_workers=workers,
-        prefetch_factor=8,
-        worker_init_fn=_single_threaded,
-        multiprocessing_context="spawn",
-    )
-    batches = iter(loader)
-    saved = clock = time.monotonic()
-    recent: list[float] = []
-    while state.done < 1:
-        batch = fabric.to_device(next(batches))
-        for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * _schedule(state.done + 0.5 / recipe.steps)
-        loss = objective(model(batch.images), batch, noise_weight=recipe.noise_weight)
-        optimiser.zero_grad()
-        fabric.backward(loss)
-        torch.nn.utils.clip_grad_norm_(
-            network.parameters(), 5.0, error_if_nonfinite=True, foreach=True
-        )
-        optimiser.step()
-        recent.append(loss.item())
-
-        now, before = time.monotonic(), state.done
-        state.step, state.seconds, clock = state.step + 1, state.seconds + now - clock, now
-        state.done = min(
-            1, max(state.step / recipe.steps, state.seconds / 60 / (max_minutes or math.inf))
-        )
-        if int(state.done * _CHECKS) > int(before * _CHECKS):
-            row = {
-                "step": state.step,
-                "minutes": state.seconds / 60,
-                "loss": sum(recent) / len(recent),
-            }
-            if validation:
-                row["val_iou"] = _validate(model, fabric.to_device(validation))
-            state.history.append(row)
-            recent = []
-        if now - saved > _CHECKPOINT_SECONDS or not recent:
-            save_checkpoint(checkpoint, network, optimiser, state, run)
-            saved = now
-        on_step(state)
-    del batches
-    export_model(network, recipe, out / "model.onnx")
-    return out / "model.onnx"
-
-
-def _shares(sets: list[str], given: dict[str, float]) -> dict[str, float]:
-    if unknown := given.keys() - {*sets, *_MADE_SHARES}:
-        known = ", ".join([*sets, *_MADE_SHARES])
-        raise InvalidFile(f"There is no set {min(unknown)!r} to train on. There are: {known}.")
-    shares = {name: given.get(name, 1.0) for name in sets}
-    total = sum(shares.values()) or 1.0
-    return {name: part * total for name, part in _MADE_SHARES.items()} | shares | given
-
-
-def _describe(recipe: Recipe, sets: dict[str, list[Sample]]) -> dict[str, Any]:
-    names = sorted(f"{name}/{sample.image.name}" for name in sets for sample in sets[name])
-    digest = hashlib.sha256(os.fsencode("\n".join(names))).hexdigest()
-    return {**asdict(recipe), "images": digest}
-
-
-def _optimiser(network: TwoHeadedNetwork, recipe: Recipe) -> torch.optim.Optimizer:
-    groups = [
-        {"params": list(network.encoder.parameters()), "peak": recipe.encoder_rate},
-        {
-            "params": [
-                p for name, p in network.named_parameters() if not name.startswith("encoder.")
-            ],
-            "peak": recipe.decoder_rate,
-        },
+    labelled = [
+        sample for sample in samples if sample.is_labelled and recipe.shares.get(sample.set, 1)
     ]
-    return torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
+    stream = Batches([s for s in samples if s.is_labelled and s.split == "train"], recipe)
+    checkpoint, run = out / "checkpoint.safetensors", _describe(stream, start or {})
+    resumes = checkpoint.exists()
+    if not resumes and (out / "model.onnx").exists():
+        raise InvalidFile(f"{out} already holds a model. Choose another folder.")
+    fabric = hardware.launch()
+    learner = Learner(
+        recipe, fabric, start or {}, pretrained=recipe.pretrained and not (resumes or start)
+    )
+    network, optimiser = learner.network, learner.optimiser
+    state = load_checkpoint(checkpoint, network, optimiser, run) if resumes else RunState()
+
+    held_out = [sample for sample in labelled if sample.split == "val"]
+    held_out = held_out[:: math.ceil(len(held_out) / _VALIDATION_SIZE) or 1]
+    validation = fabric.to_device(close_looks(held_out, recipe.info)) if held_out else None
+    losses: list[float] = []
+
+    def check() -> None:
+        row: dict[str, float] = {"step": state.step, "minutes": state.seconds / 60}
+        row |= {"loss": sum(losses) / len(losses)} if losses else {}
+        if validation and (iou := validation_iou(network, validation)) is not None:
+            row["val_iou"] = iou
+        state.history.append(row)
+        losses.clear()
+
+    if start and not resumes:
+        check()
+    numbers = itertools.count(
+        state.step * fabric.world_size + fabric.global_rank, fabric.world_size
+    )
+    saved = clock = time.monotonic()
+    checked = int(state.done * _CHECKS)
+    for batch in hardware.load(stream, numbers) if state.done < 1 else ():
+        losses.append(learner.step(batch, state.done))
+        now = time.monotonic()
+        state.step, state.seconds, clock = state.step + 1, state.seconds + now - clock, now
+        spent = max(state.step / recipe.steps, state.seconds / 60 / (max_minutes or math.inf))
+        state.done = fabric.broadcast(min(spent, 1.0))  # the processes' clocks differ
+        is_due = int(state.done * _CHECKS) > checked and len(losses) >= _FEWEST_STEPS_BETWEEN_CHECKS
+        if fabric.is_global_zero:
+            if is_due or state.done == 1:
+                check()
+                checked = int(state.done * _CHECKS)
+            if not losses or now - saved > _CHECKPOINT_SECONDS:
+                save_checkpoint(checkpoint, network, optimiser, state, run)
+                saved = now
+            on_step(state)
+        if state.done == 1:
+            break
+    if not fabric.is_global_zero:
+        return None
+    export_model(network, recipe, out / "model.onnx")
+    write_progress(out, state, held_out or labelled)
+    return state
 
 
-def _schedule(done: float) -> float:
-    """A short warm-up, then a cosine down to zero."""
-    return min(done / _WARM_UP, 1) * (1 + math.cos(math.pi * min(done, 1))) / 2
-
-
-def _single_threaded(worker: int) -> None:
-    cv2.setNumThreads(1)
-
-
-@torch.no_grad()
-def _validate(model: torch.nn.Module, batch: Batch) -> float:
-    """The mean IoU of the labelled `iris` and `usable` masks, on close looks."""
-    model.eval()
-    found = torch.cat([planes(model(images)) for images in batch.images.split(8)])
-    model.train()
-    chosen = [PLANES.index("iris"), PLANES.index("usable")]
-    known = batch.known[:, chosen] > 0
-    found, truth = (known & (maps[:, chosen] > 0.5) for maps in (found, batch.values))
-    labelled = truth.sum((-2, -1)) > 0
-    overlap, union = (found & truth).sum((-2, -1)), (found | truth).sum((-2, -1))
-    return (overlap[labelled] / union[labelled]).mean().item()
+def _describe(stream: Batches, start: Mapping[str, Tensor]) -> dict[str, Any]:
+    """What must be the same for a run to carry on from a checkpoint."""
+    names = sorted(f"{s.set}/{s.image.name}" for members in stream.sets.values() for s in members)
+    weights = b"".join(tensor.numpy().tobytes() for _, tensor in sorted(start.items()))
+    return {
+        **asdict(stream.recipe),
+        "images": hashlib.sha256(os.fsencode("\n".join(names))).hexdigest(),
+        "start": hashlib.sha256(weights).hexdigest(),
+    }

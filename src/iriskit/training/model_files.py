@@ -1,50 +1,84 @@
-"""Write a trained network as ONNX for inference, and as safetensors for training further."""
+"""A trained network on disk: ONNX for inference, and safetensors beside it for training further."""
 
 import copy
 import logging
+import os
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from iriskit.atomic import replacing
-from iriskit.training.checkpoint import write_tensors
-from iriskit.training.recipe import Recipe
+from iriskit.errors import InvalidFile
+from iriskit.training.checkpoint import read_tensors, write_tensors
+from iriskit.training.recipe import Architecture, Recipe
+from iriskit.weights import ModelInfo, model_path
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """The weights of a model, and the network that they belong to."""
+
+    architecture: Architecture
+    info: ModelInfo
+    weights: dict[str, Tensor]
+
+
+def load_trained(model: str | os.PathLike[str]) -> Trained:
+    """The weights beside a bundled or a trained model."""
+    path = model_path(model).with_suffix(".safetensors")
+    if not path.exists():
+        raise InvalidFile(f"{path} is missing. Training further needs it beside the ONNX file.")
+    weights, notes = read_tensors(path)
+    if "recipe" not in notes:
+        raise InvalidFile(f"{path} is a checkpoint, not a model. Name the run's model.onnx.")
+    recipe = notes["recipe"]
+    return Trained(
+        Architecture.from_json(recipe["architecture"]), ModelInfo.from_json(recipe["info"]), weights
+    )
 
 
 def export_model(network: nn.Module, recipe: Recipe, path: Path) -> None:
     """Write `path` (ONNX), and the same weights beside it as `.safetensors`."""
-    network = copy.deepcopy(network).cpu().eval()
+    network = copy.deepcopy(network).cpu()
     write_tensors(
         path.with_suffix(".safetensors"), network.state_dict(), {"recipe": asdict(recipe)}
     )
+    model = to_onnx(network, torch.zeros(1, 1, *recipe.info.input_shape), "image", "logits")
+    onnx.helper.set_model_props(model, recipe.info.to_metadata())
+    with replacing(path) as draft:
+        draft.write_bytes(model.SerializeToString())
+
+
+def to_onnx(
+    module: nn.Module,
+    example: Tensor,
+    takes: str,
+    gives: str,
+    *,
+    dynamic: dict[int, Any] | None = None,
+) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter warns about torch's own insides
         program = torch.onnx.export(
-            network,
-            (torch.zeros(1, 1, *recipe.info.input_shape),),
-            input_names=["image"],
-            output_names=["logits"],
+            module.eval(),
+            (example,),
+            input_names=[takes],
+            output_names=[gives],
+            dynamic_shapes=(dynamic,) if dynamic else None,
             opset_version=18,
             dynamo=True,
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: onnx.ModelProto = program.model_proto
     # The exporter notes stack traces, and with them the paths of the machine that trained.
     graph = model.graph
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
+    del graph.value_info[:]
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]
-    onnx.helper.set_model_props(model, recipe.info.to_metadata())
-    with replacing(path) as draft:
-        draft.write_bytes(model.SerializeToString())
+    return model

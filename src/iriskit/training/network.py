@@ -1,5 +1,8 @@
 """The two-headed network: one MobileNetV3 encoder, and an ASPP and a decoder for each head."""
 
+import logging
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -19,22 +22,46 @@ def _separable(inputs: int, outputs: int, rate: int = 1) -> nn.Sequential:
     return nn.Sequential(depthwise, *_pointwise(inputs, outputs))
 
 
+def _dense(inputs: int, outputs: int, rate: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, 3, padding=rate, dilation=rate, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _logits(inputs: int, maps: int) -> nn.Conv2d:
+    layer = nn.Conv2d(inputs, maps, 1)
+    layer.bias = nn.Parameter(torch.full((maps,), -2.0))  # most pixels belong to no map
+    return layer
+
+
 def _enlarge(maps: Tensor, factor: int) -> Tensor:
     return functional.interpolate(maps, scale_factor=factor, mode="bilinear")
 
 
 class Encoder(nn.Module):
-    """MobileNetV3 cut at stride 16, giving its features at strides 16, 8, 4 and 2."""
+    """MobileNetV3's features, coarsest first.
 
-    def __init__(self, name: str, *, pretrained: bool) -> None:
+    It is cut at stride 16 and gives strides 16, 8, 4 and 2. If `whole`, its last stages are dilated
+    to stay at stride 16, and it gives strides 16 and 4, as DeepLabV3+ takes them.
+    """
+
+    def __init__(self, name: str, *, pretrained: bool, whole: bool) -> None:
         super().__init__()
-        self.body = timm.create_model(
-            name, pretrained=pretrained, in_chans=1, features_only=True, out_indices=(0, 1, 2, 3)
+        logging.getLogger("timm").setLevel(
+            logging.ERROR
+        )  # it remarks on the classifier we leave out
+        body: Any = timm.create_model(
+            name,
+            pretrained=pretrained,
+            in_chans=1,
+            features_only=True,
+            output_stride=16 if whole else 32,
+            out_indices=(1, 4) if whole else (0, 1, 2, 3),
         )
-        stages = self.body.feature_info.get_dicts()[::-1]
+        stages = body.feature_info.get_dicts()[::-1]
         self.channels = [stage["num_chs"] for stage in stages]
         # timm would still run the stages past the last feature that we ask for.
-        self.body.blocks = self.body.blocks[: stages[0]["stage"]]
+        body.blocks = body.blocks[: stages[0]["stage"]]
+        self.body = body
 
     def forward(self, images: Tensor) -> list[Tensor]:
         return list(reversed(self.body(images)))
@@ -55,7 +82,7 @@ class ASPP(nn.Module):
         return local + self.pooled(features.mean(dim=(2, 3), keepdim=True))
 
 
-class Head(nn.Module):
+class LightHead(nn.Module):
     """An ASPP and a decoder that adds the encoder's finer features, ending in half-size logits."""
 
     def __init__(
@@ -67,8 +94,7 @@ class Head(nn.Module):
         self.narrow = nn.ModuleList(nn.Conv2d(old, new, 1, bias=False) for old, new, _ in steps)
         self.skips = nn.ModuleList(nn.Conv2d(skip, new, 1, bias=False) for _, new, skip in steps)
         self.mix = nn.ModuleList(_separable(new, new) for _, new, _ in steps)
-        self.logits = nn.Conv2d(widths[-1], maps, 1)
-        nn.init.constant_(self.logits.bias, -2.0)  # most pixels belong to no map
+        self.logits = _logits(widths[-1], maps)
         self.remaining = 2 ** (len(features) - len(widths))
 
     def forward(self, features: list[Tensor]) -> Tensor:
@@ -80,20 +106,50 @@ class Head(nn.Module):
         return logits if self.remaining == 1 else _enlarge(logits, self.remaining)
 
 
+class DeepLabHead(nn.Module):
+    """DeepLabV3+'s ASPP and decoder at full width, ending in half-size logits."""
+
+    def __init__(
+        self, features: list[int], widths: tuple[int, ...], rates: tuple[int, ...], maps: int
+    ) -> None:
+        super().__init__()
+        (deep, shallow), (width, skip) = features, widths
+        atrous = [_dense(deep, width, rate) for rate in rates]
+        self.branches = nn.ModuleList([_pointwise(deep, width), *atrous])
+        self.pooled = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(deep, width, 1), nn.ReLU())
+        self.project = _pointwise(width * (len(rates) + 2), width)
+        self.skip = _pointwise(shallow, skip)
+        self.mix = nn.Sequential(_dense(width + skip, width), _dense(width, width))
+        self.logits = _logits(width, maps)
+
+    def forward(self, features: list[Tensor]) -> Tensor:
+        deep, shallow = features
+        pyramid = [branch(deep) for branch in self.branches]
+        context = self.project(
+            torch.cat([*pyramid, self.pooled(deep).expand_as(pyramid[0])], dim=1)
+        )
+        maps = self.mix(torch.cat([_enlarge(context, 4), self.skip(shallow)], dim=1))
+        return _enlarge(self.logits(maps), 2)
+
+
 class TwoHeadedNetwork(nn.Module):
     """Standardised grey images (N, 1, H, W) to logits (N, 5, H/2, W/2).
 
     The geometry head gives the opening, the limbus disc and the pupil disc; the noise head gives
-    lashes and reflections (after Lazarski et al., Fig. 1b).
+    lashes and reflections (after Lazarski et al., Fig. 1b). An architecture without a noise head
+    has the first give all five.
     """
 
     def __init__(self, architecture: Architecture, *, pretrained: bool = False) -> None:
         super().__init__()
-        self.encoder = Encoder(architecture.encoder, pretrained=pretrained)
-        channels = self.encoder.channels
-        self.geometry = Head(channels, architecture.geometry, architecture.rates, maps=3)
-        self.noise = Head(channels, architecture.noise, architecture.rates, maps=2)
+        self.encoder = Encoder(
+            architecture.encoder, pretrained=pretrained, whole=architecture.deeplab
+        )
+        head = DeepLabHead if architecture.deeplab else LightHead
+        channels, rates, noise = self.encoder.channels, architecture.rates, architecture.noise
+        self.geometry = head(channels, architecture.geometry, rates, maps=3 if noise else 5)
+        self.noise = head(channels, noise, rates, maps=2) if noise else None
 
     def forward(self, images: Tensor) -> Tensor:
         features = self.encoder(images)
-        return torch.cat([self.geometry(features), self.noise(features)], dim=1)
+        return torch.cat([head(features) for head in (self.geometry, self.noise) if head], dim=1)

@@ -1,53 +1,110 @@
 """The training objective: the network's maps, as the planes that labels describe, scored."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor
 
 from iriskit.training import losses
 from iriskit.training.batches import Batch
-from iriskit.training.planes import GEOMETRY, PLANES
+from iriskit.training.convex import ConvexPrior
+from iriskit.training.planes import CLASSES, GEOMETRY, NOISE, PLANES
+from iriskit.training.recipe import Recipe
 
-CROSS_ENTROPY_WEIGHT = 2.0
+_CROSS_ENTROPY_WEIGHT = 2.0
 _SMOOTHING = 4.0  # pixels; an absent class then pays for a false blob, but not for a faint haze
+_WHOLE = 0.93  # of the pixels at which anything is known
 _SHORTEST_BAND = 150.0  # pixels
 # Ellipses and masks of one image come from different labellers; where they differ, the masks rule.
 _WEIGHTS = {"limbus_disc": 0.6, "pupil_disc": 0.6}
 
 
-def planes(logits: Tensor) -> Tensor:
+def planes(logits: Tensor, *, convex: bool | Literal["all"] = False) -> Tensor:
     """The probability of each of `PLANES`, from the network's five logits."""
     opening, limbus, pupil, lashes, reflections = logits.float().sigmoid().unbind(1)
     disc = opening * limbus
-    iris = disc * (1 - pupil)
+    hole = disc * pupil
+    if convex:
+        hole, disc = _convex(hole), _convex(disc)
+        disc = torch.maximum(disc, hole)
+        opening = torch.maximum(_convex(opening) if convex == "all" else opening, disc)
     named = {
         "background": 1 - opening,
         "sclera": opening - disc,
-        "iris": iris,
-        "pupil": disc * pupil,
+        "iris": disc - hole,
+        "pupil": hole,
         "limbus_disc": limbus,
         "pupil_disc": pupil,
-        "usable": iris * (1 - lashes) * (1 - reflections),
+        "usable": (disc - hole) * (1 - lashes) * (1 - reflections),
         "eyelashes": lashes,
         "reflections": reflections,
     }
     return torch.stack([named[plane] for plane in PLANES], dim=1)
 
 
-def objective(logits: Tensor, batch: Batch, *, noise_weight: float) -> Tensor:
-    """The mean loss of a batch: Dice, boundary loss and cross-entropy on all that is known."""
-    found, values, known = planes(logits), batch.values, batch.known
-    is_noise = torch.arange(len(PLANES), device=found.device) >= len(GEOMETRY)
-    weights = found.new_tensor([_WEIGHTS.get(plane, 1.0) for plane in PLANES])
-    weights = torch.where(is_noise, noise_weight, weights)
-    # On real eyes noise is mostly known only where it is absent, and Dice would wipe it out.
-    counts = ~is_noise | ((values * known).sum((-2, -1)) > _SMOOTHING)
-    dice = losses.dice_loss(
-        found, values, known=known, weights=weights * counts, smoothing=_SMOOTHING
+def _convex(region: Tensor) -> Tensor:
+    """The region with what the prior adds to it, short of certainty so that logarithms hold."""
+    filled: Tensor = ConvexPrior()(torch.logit(region, eps=1e-6))
+    return torch.where((filled > 0.5) & (region < 0.5), filled * 0.9, region)
+
+
+def objective(logits: Tensor, batch: Batch, recipe: Recipe, done: float) -> Tensor:
+    """The mean loss of a batch, when the share `done` of the training budget is spent."""
+    found, values, known = planes(logits, convex=recipe.convex), batch.values, batch.known
+    if not recipe.architecture.noise:
+        # Fig. 1a: lashes are a fifth class, which takes its pixels from the other four.
+        lash, classes = PLANES.index("eyelashes"), len(CLASSES)
+        found, values = (
+            torch.cat(
+                [maps[:, :classes] * (1 - (maps * known)[:, lash, None]), maps[:, classes:]], 1
+            )
+            for maps in (found, values)
+        )
+        return _head(found, values, known, PLANES, recipe.loss, done).mean()
+    geometry, noise = zip(
+        *(maps.split(len(GEOMETRY), dim=1) for maps in (found, values, known)), strict=True
     )
-    entropy = losses.cross_entropy_map(found, values) * weights[:, None, None]
-    # A step from a known to an unknown pixel is no boundary.
-    band = losses.boundary_band(values) * known * (losses.boundary_band(known) == 0)
-    geometry = slice(len(GEOMETRY))
-    boundary = losses.weighted_mean(entropy[:, geometry], band[:, geometry], floor=_SHORTEST_BAND)
-    plain = (entropy * known).mean((-2, -1)).sum(-1)
-    return (dice + boundary + CROSS_ENTROPY_WEIGHT * plain).mean()
+    return losses.total_loss(
+        _head(geometry[0], geometry[1], geometry[2], GEOMETRY, recipe.loss, done),
+        _head(noise[0], noise[1], noise[2], NOISE, recipe.noise_loss, done),
+        noise_weight=recipe.noise_weight,
+    ).mean()
+
+
+def _head(
+    found: Tensor,
+    values: Tensor,
+    known: Tensor,
+    names: tuple[str, ...],
+    terms: tuple[str, ...],
+    done: float,
+) -> Tensor:
+    """The chosen terms on the planes `names`, for each image."""
+    weights = found.new_tensor([_WEIGHTS.get(name, 1.0) for name in names])
+    # Dice on a plane that is known only in part would push the edge away from the known side. Noise
+    # on real eyes is never known in full, and counts wherever some of it is.
+    is_whole = known.sum((-2, -1)) >= _WHOLE * known.amax(1, keepdim=True).sum((-2, -1))
+    is_present = (values * known).sum((-2, -1)) > _SMOOTHING
+    counts = torch.where(
+        is_whole.new_tensor([name in NOISE for name in names]), is_present, is_whole
+    )
+    dice = sum(
+        loss(found, values, known=known, weights=weights * counts, smoothing=_SMOOTHING)
+        for term, loss in (("D", losses.dice_loss), ("Db", losses.balanced_dice_loss))
+        if term in terms
+    )
+    surface = (
+        losses.surface_loss(found, values, known=known, weights=weights) if "S" in terms else None
+    )
+    boundary = plain = found.new_zeros(())
+    if {"B", "E"} & set(terms):
+        # A partial label tells one plane from all that is not it: two classes at a time.
+        pairs, truths = (torch.stack([maps, 1 - maps], dim=2) for maps in (found, values))
+    if "B" in terms:
+        # A step from a known to an unknown pixel is no boundary.
+        band = losses.boundary_band(values) * known * (losses.boundary_band(known) == 0)
+        boundary = losses.boundary_loss(pairs, truths, band=band, floor=_SHORTEST_BAND) @ weights
+    if "E" in terms:
+        plain = (losses.cross_entropy(pairs, truths) * known).mean((-2, -1)) @ weights
+    scheduled = losses.head_loss(dice=dice, boundary=boundary, surface=surface, done=done)
+    return scheduled + _CROSS_ENTROPY_WEIGHT * plain

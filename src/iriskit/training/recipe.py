@@ -1,48 +1,92 @@
 """What decides a training run, and the presets that fill it in."""
 
 from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
 from iriskit.weights import ModelInfo
+
+# Dice, class-balanced Dice, boundary and surface are the paper's; plain cross-entropy is ours.
+LOSS_TERMS = ("D", "Db", "B", "S", "E")
+
+
+def loss_terms(text: str) -> tuple[str, ...]:
+    """The terms of a loss such as "D+B", in their usual spelling and order."""
+    given = {term.strip().lower() for term in text.replace(",", "+").split("+")}
+    if unknown := given - {term.lower() for term in LOSS_TERMS}:
+        raise ValueError(
+            f"{min(unknown)!r} is no loss. Join any of {', '.join(LOSS_TERMS)} with +."
+        )
+    return tuple(term for term in LOSS_TERMS if term.lower() in given)
 
 
 @dataclass(frozen=True)
 class Architecture:
     """The shape of a network.
 
-    A head lists the channels of its ASPP, then of each decoder step. Every step doubles the
-    resolution, starting from a sixteenth of the input's.
+    A light head lists the channels of its ASPP, then of each decoder step; every step doubles the
+    resolution, starting from a sixteenth of the input's. A `deeplab` head lists those of its ASPP
+    and of its skip. Without a noise head, the one decoder gives every map (Fig. 1a of the paper).
     """
 
     encoder: str  # a timm model name
     geometry: tuple[int, ...]
     noise: tuple[int, ...]
     rates: tuple[int, ...] = (2, 4)
+    deeplab: bool = False
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        lists: dict[str, Any] = {key: tuple(fields[key]) for key in ("geometry", "noise", "rates")}
+        return cls(**fields | lists)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Everything but the data that decides which weights come out."""
+    """Everything but the data and the starting weights that decides which weights come out."""
 
     architecture: Architecture
     info: ModelInfo
-    steps: int = 14_000
+    steps: int = 11_000
     batch_size: int = 8
     encoder_rate: float = 1.2e-3
     decoder_rate: float = 4e-3
+    weight_decay: float = 0.02
+    decay: Literal["cosine", "polynomial"] = "cosine"
+    loss: tuple[str, ...] = ("D", "B", "E")
+    noise_loss: tuple[str, ...] = ("D", "E")
     noise_weight: float = 0.5
+    convex: bool | Literal["all"] = False  # train through the convex prior, as in `Segmenter`
+    extra_augmentations: bool = True  # ours, on top of the paper's
+    # Rendered lashes are labelled exactly, or by two pens and then perhaps aligned.
+    lash_labels: Literal["exact", "drawn", "thin", "thicken"] = "exact"
     pretrained: bool = True  # start the encoder from ImageNet weights
     seed: int = 0
     # How often each source is drawn, relative to the others. A set left unnamed has 1.
     shares: dict[str, float] = field(default_factory=dict)
 
 
+_LARGE, _SMALL = "mobilenetv3_large_100.ra_in1k", "mobilenetv3_small_100.lamb_in1k"
 PRESETS = {
     "compact": Recipe(
-        Architecture("mobilenetv3_large_100.ra_in1k", (64, 48, 24), (32, 16, 16, 8)),
-        ModelInfo((160, 224), iris_radius=57),
+        Architecture(_LARGE, (64, 48, 24), (32, 16, 16, 8)), ModelInfo((160, 224), iris_radius=57)
     ),
     "small": Recipe(
-        Architecture("mobilenetv3_small_100.lamb_in1k", (48, 32, 16), (16, 16, 16, 8)),
-        ModelInfo((128, 160), iris_radius=45),
+        Architecture(_SMALL, (48, 32, 16), (16, 16, 16, 8)), ModelInfo((128, 160), iris_radius=45)
+    ),
+    # The paper gives no rates, batch size or length of training; these are DeepLabV3+'s or ours.
+    "paper": Recipe(
+        Architecture(_LARGE, (256, 48), (256, 48), rates=(6, 12, 18), deeplab=True),
+        ModelInfo((512, 512), iris_radius=120),
+        steps=60_000,
+        encoder_rate=1e-4,
+        decoder_rate=1e-4,
+        weight_decay=0.0,
+        decay="polynomial",
+        loss=("D", "B"),
+        noise_loss=("D",),
+        noise_weight=3.0,
+        extra_augmentations=False,
     ),
 }
+# What changes when a trained model is tuned to new images.
+FINE_TUNING: dict[str, Any] = {"steps": 1500, "encoder_rate": 4e-4, "decoder_rate": 1.2e-3}

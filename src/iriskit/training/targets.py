@@ -92,7 +92,7 @@ def make_targets(
     """Targets at half the resolution of `view`, whose pixels are `picture` (0 to 1)."""
     half = view.halved()
     targets = Targets(half.shape)
-    masks = {
+    masks: dict[str, Floats] = {
         name: halve(view.cut(mask.view(np.uint8) * np.uint8(255))) / 255
         for name, mask in labelled.masks.items()
     }
@@ -115,12 +115,19 @@ def make_targets(
         if ellipse and outline:
             seen = ellipse.transformed(half.matrix)
             targets.set(plane, np.clip((1 - seen.reach(*grid)) * seen.radius + 0.5, 0, 1))
-    if outline and not labelled.pupil and "pupil" in masks and not labelled.masks["pupil"].any():
-        # Labellers leave out a pupil that they cannot make out in a dark iris.
+    if outline and not labelled.pupil and _lacks_pupil(labelled, outline):
         middle = outline.limbus.transformed(half.matrix).reach(*grid) < 0.8
         for plane in ("iris", "pupil", "pupil_disc"):
             targets.forget(plane, middle)
     return targets
+
+
+def _lacks_pupil(labelled: Labelled, outline: Outline) -> bool:
+    """Whether the labeller left the pupil out, as they do where a dark iris hides it."""
+    if "pupil" in labelled.masks:
+        return not labelled.masks["pupil"].any()
+    iris = labelled.masks.get("iris")
+    return iris is not None and bool(np.count_nonzero(iris) > 0.995 * cv2.contourArea(outline.hull))
 
 
 def _rule_out_noise(targets: Targets, picture: Floats, radius: float) -> None:
@@ -158,9 +165,8 @@ def _infer_from_outline(
 
     far = np.hypot((x - limbus.x) / _EYE_REACH[0], (y - limbus.y) / _EYE_REACH[1]) > radius
     targets.clear(far)
-    targets.set("background", 0, beyond < -0.1)
-    targets.set("limbus_disc", 1, beyond < -0.06)
-    targets.set("pupil_disc", 0, masks.get("iris", masks.get("usable", 0)) > np.float32(0.99))
+    targets.set("background", 0, beyond < -0.15)
+    targets.set("limbus_disc", 1, beyond < -0.1)
     targets.set("limbus_disc", 0, reach > (1.15 if outline.is_whole else 1.8))
     targets.set("pupil_disc", 0, reach > (0.95 if outline.is_whole else 1.5))
     if outline.is_whole:
