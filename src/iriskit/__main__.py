@@ -1,0 +1,6 @@
+"""`python -m iriskit`."""
+
+from iriskit.cli import app
+
+if __name__ == "__main__":
+    app()

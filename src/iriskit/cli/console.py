@@ -1,0 +1,90 @@
+"""What the commands share: options, messages, progress and errors."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, NoReturn, ParamSpec, TypeVar
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from iriskit.errors import IriskitError
+
+Item = TypeVar("Item")
+Options = ParamSpec("Options")
+WRONG_CALL = 2
+_EXTRAS = {
+    **dict.fromkeys(("torch", "timm", "lightning", "onnx", "onnxscript", "safetensors"), "train"),
+    "matplotlib": "plots",
+}
+
+Model = Annotated[
+    str | None, typer.Option(help="A bundled model's name, or the path of a trained one.")
+]
+Convex = Annotated[
+    bool, typer.Option("--convex", help="Apply the convex prior to the visible pupil and iris.")
+]
+ConvexAll = Annotated[bool, typer.Option("--convex-all", help="Apply it to the eyeball too.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Data = Annotated[
+    Path,
+    typer.Argument(exists=True, help="A labelled data set: its folder, index.csv or COCO file."),
+]
+
+# Markup is off: a file's name may hold anything.
+messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+results = Console(markup=False, highlight=False, emoji=False)
+
+
+def printable(text: str) -> str:
+    """Text with what a terminal would act on, or could not show, spelt out."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str) -> None:
+    messages.print(printable(text))
+
+
+def refuse(text: str) -> NoReturn:
+    say(f"Error: {text}")
+    raise typer.Exit(WRONG_CALL)
+
+
+def progress_bar() -> Progress:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(
+        *columns,
+        console=messages,
+        transient=True,
+        redirect_stdout=False,
+        disable=not messages.is_terminal,
+    )
+
+
+def tracked(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+    with progress_bar() as progress:
+        yield from progress.track(items, total=total, description=description)
+
+
+def explained(command: Callable[Options, None]) -> Callable[Options, None]:
+    """Turn the errors that a user can mend into a message."""
+
+    @functools.wraps(command)
+    def run(*args: Options.args, **kwargs: Options.kwargs) -> None:
+        try:
+            command(*args, **kwargs)
+        except ModuleNotFoundError as error:
+            if (extra := _EXTRAS.get(str(error.name).split(".")[0])) is None:
+                raise
+            refuse(
+                f'This needs the extra "{extra}". In the checkout, run: pip install ".[{extra}]"'
+            )
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        except IriskitError as error:
+            refuse(str(error))
+
+    return run

@@ -1,0 +1,45 @@
+"""Open the data set that a command names, and report all its problems at once."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iriskit.cli.console import refuse, tracked
+from iriskit.datasets.layouts import read_dataset
+from iriskit.datasets.sample import Sample
+from iriskit.parallel import map_in_threads
+
+Sets = Annotated[
+    list[str] | None, typer.Option("--set", help="Use only this set; may be repeated.")
+]
+Subject = Annotated[
+    str | None,
+    typer.Option(help="A regular expression whose first group finds the person in a file's name."),
+]
+
+
+def read_samples(
+    data: Path, sets: list[str] | None, subject: str | None, problems: list[str]
+) -> list[Sample]:
+    try:
+        pattern = re.compile(subject) if subject else None
+    except re.error as error:
+        refuse(f"--subject is not a regular expression: {error}.")
+    samples = read_dataset(data, problems, subject=pattern)
+    names = sorted({sample.set for sample in samples})
+    if unknown := set(sets or ()).difference(names):
+        refuse(f"{data} has no set {min(unknown)!r}. It has: {', '.join(names)}.")
+    return [sample for sample in samples if not sets or sample.set in sets]
+
+
+def checked(samples: Sequence[Sample], problems: list[str]) -> Sequence[Sample]:
+    """The samples, once each has been opened and nothing is wrong with the data."""
+    for found in tracked(map_in_threads(Sample.problems, samples), len(samples), "Checking"):
+        problems += found
+    if problems:
+        count = f"{len(problems)} problem{'s' * (len(problems) > 1)}"
+        refuse("\n  ".join([f"The data has {count}:", *problems]))
+    return samples

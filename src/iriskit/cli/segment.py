@@ -1,0 +1,56 @@
+"""`iriskit segment`."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iriskit import batch
+from iriskit.cli.console import Convex, ConvexAll, Json, Model, printable, refuse, say, tracked
+
+
+def segment(
+    inputs: Annotated[list[Path], typer.Argument(exists=True, help="Images, or folders of them.")],
+    out: Annotated[
+        Path, typer.Option(file_okay=False, help="The folder for results.csv and masks.")
+    ],
+    overlays: Annotated[bool, typer.Option("--overlays", help="Also draw each result.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace earlier results.")
+    ] = False,
+    model: Model = None,
+    convex: Convex = False,
+    convex_all: ConvexAll = False,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Images at once.", show_default="one for each core")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the eye in each image, and write its ellipses and masks."""
+    files = batch.list_inputs(inputs, out)
+    if not files:
+        refuse(f"There is no image in {', '.join(map(str, inputs))}.")
+    rows = batch.segment_to_folder(
+        files,
+        out,
+        overlays=overlays,
+        overwrite=overwrite,
+        workers=workers,
+        model=model,
+        convex="all" if convex_all else convex,
+    )
+    counts: Counter[str] = Counter()
+    for row in tracked(rows, len(files), "Segmenting"):
+        if as_json:
+            print("," if counts else "[", json.dumps(row))
+        if row["message"]:
+            say(row["message"])
+        counts[row["status"]] += 1
+    summary = (
+        f"{counts['ok']} segmented, {counts['no_eye']} without an eye, "
+        f"{counts['unreadable']} unreadable: {out / batch.RESULTS}"
+    )
+    print("]" if as_json else printable(summary))
+    raise typer.Exit(counts["ok"] < len(files))

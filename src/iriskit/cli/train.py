@@ -1,0 +1,152 @@
+"""`iriskit train`."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from iriskit.cli.console import Convex, ConvexAll, Data, printable, progress_bar, refuse, say
+from iriskit.cli.data import Sets, Subject, checked, read_samples
+from iriskit.training.recipe import FINE_TUNING, PRESETS, loss_terms
+
+
+class Preset(StrEnum):
+    compact = "compact"
+    small = "small"
+    paper = "paper"
+
+
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+DeviceOption = Annotated[Device, typer.Option(help="Where to train.")]
+Workers = Annotated[int | None, typer.Option(min=0, help="Processes that prepare batches.")]
+_LOSSES = (
+    "joined with +: D (Dice), Db (balanced Dice), B (boundary), S (surface), E (cross-entropy)."
+)
+
+
+def train(
+    data: Data,
+    out: Annotated[Path, typer.Option(file_okay=False, help="The run's folder. Repeat to resume.")],
+    start: Annotated[
+        str | None, typer.Option("--from", help="Fine-tune this model: default, or a path.")
+    ] = None,
+    preset: Annotated[
+        Preset | None, typer.Option(help="The network.", show_default="compact")
+    ] = None,
+    max_minutes: Annotated[
+        float | None, typer.Option(min=0.001, help="Finish within this much training time.")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Finish after this many batches.")
+    ] = None,
+    batch_size: Annotated[int | None, typer.Option(min=2)] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    loss: Annotated[str | None, typer.Option(help=f"The geometry head's terms, {_LOSSES}")] = None,
+    noise_loss: Annotated[str | None, typer.Option(help="The noise head's terms.")] = None,
+    noise_weight: Annotated[
+        float | None, typer.Option(min=0, help="The noise head's weight.")
+    ] = None,
+    convex: Convex = False,
+    convex_all: ConvexAll = False,
+    single_head: Annotated[
+        bool, typer.Option("--single-head", help="One decoder, with lashes as a fifth class.")
+    ] = False,
+    pretrained: Annotated[
+        bool, typer.Option(help="Start the encoder from ImageNet weights, downloaded once.")
+    ] = True,
+    share: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SET=WEIGHT", help="Draw a set more or less often than the others' 1."
+        ),
+    ] = None,
+    sets: Sets = None,
+    subject: Subject = None,
+    device: DeviceOption = Device.cpu,
+    devices: Annotated[int, typer.Option(min=1, help="How many GPUs, or CPU processes.")] = 1,
+    workers: Workers = None,
+) -> None:
+    """Train the network on labelled images, or tune a trained one to them."""
+    if start and (preset or single_head):
+        refuse(
+            "--from keeps that model's network, so --preset and --single-head do not go with it."
+        )
+    try:
+        given: dict[str, Any] = {
+            "steps": steps,
+            "batch_size": batch_size,
+            "loss": None if loss is None else loss_terms(loss),
+            "noise_loss": None if noise_loss is None else loss_terms(noise_loss),
+            "noise_weight": noise_weight,
+            "shares": dict(map(_share, share or ())),
+        }
+    except ValueError as error:
+        refuse(str(error))
+
+    from iriskit.training import loop
+    from iriskit.training.checkpoint import RunState
+    from iriskit.training.hardware import Hardware
+    from iriskit.training.model_files import load_trained
+
+    recipe, weights = PRESETS[preset or "compact"], None
+    if start:
+        trained = load_trained(start)
+        recipe = replace(
+            recipe, architecture=trained.architecture, info=trained.info, **FINE_TUNING
+        )
+        weights = trained.weights
+    if single_head:
+        recipe = replace(recipe, architecture=replace(recipe.architecture, noise=()))
+    recipe = replace(
+        recipe,
+        seed=seed,
+        convex="all" if convex_all else convex,
+        pretrained=pretrained,
+        **{name: value for name, value in given.items() if value is not None},
+    )
+    problems: list[str] = []
+    listed = read_samples(data, sets, subject, problems)
+    samples = checked([s for s in listed if s.is_labelled and s.split != "test"], problems)
+    count = sum(sample.split == "train" for sample in samples)
+    if not count:
+        refuse(f"{data} has no labelled image in the split train.")
+    say(f"Training on {count} images, with {len(samples) - count} for validation.")
+    if not any(sample.subject for sample in samples):
+        say("No subject is named, so each image counts as a person of its own. See --subject.")
+
+    with progress_bar() as progress:
+        task = progress.add_task("Training", total=100)
+
+        def show(state: RunState) -> None:
+            progress.update(task, completed=100 * state.done)
+            if state.history and (row := state.history[-1])["step"] == state.step:
+                say(", ".join(f"{name} {value:.5g}" for name, value in row.items()))
+
+        hardware = Hardware(device, devices, workers)
+        state = loop.train(
+            samples,
+            out,
+            recipe,
+            start=weights,
+            max_minutes=max_minutes,
+            hardware=hardware,
+            on_step=show,
+        )
+    if state:
+        first, last = (row.get("val_iou") for row in (state.history[0], state.history[-1]))
+        if start and first and last:
+            say(f"IoU on val: {first:.4f} before, {last:.4f} after.")
+        print(printable(str(out / "model.onnx")))
+
+
+def _share(text: str) -> tuple[str, float]:
+    name, _, weight = text.rpartition("=")
+    if not name or not weight.replace(".", "", 1).isdecimal():
+        raise ValueError(f"--share takes SET=WEIGHT, such as lab=0.5, not {text!r}.")
+    return name, float(weight)
