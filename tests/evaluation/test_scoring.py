@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import iriskit
+from iriskit.datasets.layouts import read_dataset
+from iriskit.datasets.sample import Labelled
+from iriskit.evaluation.run import evaluate, summarise
+from iriskit.evaluation.scoring import score
+from iriskit.masks import MASK_NAMES
+
+
+@pytest.fixture
+def truth(eye, rendered):
+    masks = {name: getattr(eye.masks, name) for name in MASK_NAMES}
+    return Labelled(rendered.image, masks, eye.pupil, eye.limbus)
+
+
+def test_a_perfect_result_scores_perfectly(eye, truth):
+    scores = score(eye, truth)
+    assert [scores.pop(name) for name in ("e1", "e2", "dr")] == [0, 0, 0]
+    assert scores.pop("icrate") > 0.98
+    assert set(scores.values()) == {1}
+
+
+def test_a_failed_image_takes_the_worst_of_every_measure(eye, truth):
+    assert score(None, truth) == {name: name in ("e1", "e2", "dr") for name in score(eye, truth)}
+
+
+def test_finding_nothing_is_right_where_the_labels_show_nothing(eye, rendered):
+    closed = Labelled(rendered.image, {"iris": np.zeros(rendered.image.shape, bool)})
+    assert (score(None, closed)["iris_iou"], score(eye, closed)["iris_iou"]) == (1, 0)
+
+
+def test_only_what_is_labelled_is_scored(eye, truth):
+    scores = score(eye, replace(truth, masks={"usable": truth.masks["usable"]}, pupil=None))
+    assert {name for name in scores if "_" in name or name == "dr"} == {"usable_iou"}
+
+
+def test_the_default_model_meets_its_targets_on_real_images(corpus):
+    samples = [s for s in read_dataset(corpus, []) if s.split == "test" and s.is_labelled]
+    summary = summarise(evaluate(iriskit.Segmenter(threads=1), samples))
+    assert summary["interval"]["iris_iou"] >= 0.95
+    assert summary["iitd"]["iris_iou"] >= 0.945
+    assert summary["africa"]["usable_iou"] >= 0.89
+    assert summary["mmu1"]["usable_iou"] >= 0.885
+    assert summary["interval"]["ar_0.1"] >= 0.98
+    assert summary["africa"]["ar_0.1"] >= 0.82

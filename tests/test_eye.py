@@ -1,0 +1,68 @@
+import json
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import iriskit
+from iriskit.masks import MASK_NAMES, write_labels
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_masks_mean_what_their_names_say(eye, rendered):
+    masks = eye.masks
+    for name in MASK_NAMES:
+        mask = getattr(masks, name)
+        assert (mask.dtype, mask.shape) == (bool, rendered.image.shape)
+        assert mask.any()
+    assert not (masks.iris & masks.pupil).any()
+    assert not ((masks.iris | masks.pupil) & ~masks.eyeball).any()
+    assert np.array_equal(masks.usable, masks.iris & ~masks.eyelashes & ~masks.reflections)
+
+
+def test_a_saved_eye_comes_back_whole(eye, tmp_path):
+    eye = replace(eye, lower_lid=None)
+    eye.save(tmp_path / "any.name")
+    loaded = iriskit.Eye.load(tmp_path / "any.name")
+    for field in ("pupil", "limbus", "upper_lid", "lower_lid", "confidence"):
+        assert getattr(loaded, field) == getattr(eye, field)
+    for name in MASK_NAMES:
+        assert np.array_equal(getattr(loaded.masks, name), getattr(eye.masks, name))
+
+
+def test_the_file_is_a_palette_png_of_classes_and_flags(eye, tmp_path):
+    eye.save(tmp_path / "mask.png")
+    with Image.open(tmp_path / "mask.png") as picture:
+        labels = np.asarray(picture)
+        assert picture.mode == "P"
+    assert np.array_equal(labels == 2, eye.masks.usable)
+    assert np.array_equal(labels % 4 == 3, eye.masks.pupil)
+    assert np.array_equal(labels & 4 > 0, eye.masks.eyelashes)
+    assert np.array_equal(labels & 8 > 0, eye.masks.reflections)
+
+
+def test_a_file_of_format_1_opens():
+    eye = iriskit.Eye.load(STORED / "eye-v1.png")
+    assert (eye.pupil, eye.limbus.b) == (iriskit.Ellipse(3, 2, 1.5, 1, 0.5), 2.5)
+    assert (eye.upper_lid, eye.lower_lid) == (iriskit.Parabola(3, 0, 0.25, 0.125), None)
+    assert eye.confidence == 0.75
+    assert eye.masks.labels().ravel().tolist() == list(range(16))
+
+
+def test_other_files_are_refused_with_the_reason(tmp_path):
+    labels = np.zeros((4, 4), np.uint8)
+    write_labels(tmp_path / "plain.png", labels)
+    write_labels(tmp_path / "new.png", labels, iriskit=json.dumps({"format_version": 2}))
+    with pytest.raises(iriskit.InvalidFile, match="not an eye saved"):
+        iriskit.Eye.load(tmp_path / "plain.png")
+    with pytest.raises(iriskit.InvalidFile, match="newer iriskit"):
+        iriskit.Eye.load(tmp_path / "new.png")
+
+
+def test_an_eye_can_cross_between_processes(rendered, eye):
+    copy = pickle.loads(pickle.dumps(iriskit.segment(rendered.image)))
+    assert np.array_equal(copy.masks.usable, eye.masks.usable)
