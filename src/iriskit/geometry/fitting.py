@@ -2,9 +2,10 @@
 
 import math
 
+import cv2
 import numpy as np
 
-from iriskit.geometry.shapes import Ellipse, Floats, Mask, Parabola, from_frame, to_frame
+from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola, from_frame, to_frame
 
 _ROUNDS = 3
 _ROUNDNESS = 2e-4  # a pull toward the circle, which matters only when a short arc is all there is
@@ -15,27 +16,30 @@ def edge_points(scores: Floats, region: Mask, inside: Mask) -> Floats:
 
     Only pixels that are `inside` count, so the edge of the picture is no part of an outline.
     """
+    box = Box.of_mask(region).grown(1).within(Box.of(region.shape))
+    scores, region, inside = np.abs(scores[box.slices]), region[box.slices], inside[box.slices]
     found = []
     for dx, dy in ((1, 0), (0, 1)):
         here = np.s_[: scores.shape[0] - dy, : scores.shape[1] - dx]
         there = np.s_[dy:, dx:]
-        y, x = np.nonzero((region[here] != region[there]) & inside[here] & inside[there])
-        near, far = np.abs(scores[y, x]), np.abs(scores[y + dy, x + dx])
-        share = near / (near + far + 1e-9)
-        found.append(np.stack([x + dx * share, y + dy * share], axis=1))
-    return np.concatenate(found)
+        crosses = (region[here] != region[there]) & inside[here] & inside[there]
+        y, x = np.divmod(np.flatnonzero(crosses), crosses.shape[1])
+        near = scores[y, x]
+        share = near / (near + scores[y + dy, x + dx] + 1e-9)
+        found.append(np.array([x + dx * share, y + dy * share]))
+    return np.concatenate(found, axis=1).T + box[:2]
 
 
 def _robust_solve(
     terms: Floats, goal: Floats, weights: Floats, ridge: Floats, slack: float
 ) -> Floats:
     """Least squares, repeated with Cauchy weights so that residuals past `slack` count less."""
-    trust = weights
+    trust, penalty = weights, np.diag(ridge + 1e-12)
     for _ in range(_ROUNDS):
         weighted = terms.T * (trust / trust.sum())
-        solution = np.linalg.solve(weighted @ terms + np.diag(ridge + 1e-12), weighted @ goal)
+        solution = cv2.solve(weighted @ terms + penalty, weighted @ goal[:, None])[1][:, 0]
         trust = weights / (1 + np.square((terms @ solution - goal) / slack))
-    return np.asarray(solution)
+    return np.asarray(solution, np.float64)
 
 
 def fit_ellipse(points: Floats, weights: Floats | None = None) -> Ellipse | None:
@@ -48,14 +52,14 @@ def fit_ellipse(points: Floats, weights: Floats | None = None) -> Ellipse | None
         return None
     x, y = ((points - middle) / size).T
     # In this form of the conic, the first two terms are all that sets it apart from a circle.
-    terms = np.stack([x * x - y * y, 2 * x * y, 2 * x, 2 * y, np.ones_like(x)], axis=1)
+    terms = np.array([x * x - y * y, 2 * x * y, 2 * x, 2 * y, np.ones_like(x)]).T
     ridge = np.array([_ROUNDNESS, _ROUNDNESS, 0, 0, 0])
     weights = np.ones_like(x) if weights is None else weights
     p, q, d, e, f = _robust_solve(terms, x * x + y * y, weights, ridge, slack=0.08)
     oval = math.hypot(p, q)
     if oval >= 0.95:
         return None
-    centre = np.linalg.solve([[1 - p, -q], [-q, 1 + p]], [d, e])
+    centre = np.array([(1 + p) * d + q * e, q * d + (1 - p) * e]) / (1 - oval**2)
     level = f + centre @ (d, e)
     if level <= 0:
         return None

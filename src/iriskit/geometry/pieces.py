@@ -9,6 +9,8 @@ from iriskit.geometry.shapes import Floats, Mask
 def strongest_pieces(region: Mask, strength: Floats, count: int = 1) -> list[Mask]:
     """Up to `count` connected pieces of `region` with the highest summed strength, holes filled."""
     total, labels = cv2.connectedComponents(region.view(np.uint8), connectivity=8)
+    if total == 2 and strength[region].any():
+        return [_filled(region.copy())]
     sums = np.bincount(labels[region], strength[region], minlength=total)
     order = [label for label in np.argsort(-sums)[:count] if label and sums[label] > 0]
     return [_filled(labels == label) for label in order]

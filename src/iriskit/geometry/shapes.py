@@ -34,14 +34,18 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: Floats) -> Self:
         """A box that holds these (x, y) points, with a pixel to spare."""
-        (left, top), (right, bottom) = np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))
-        return cls(int(left) - 1, int(top) - 1, int(right) + 2, int(bottom) + 2)
+        left, top = map(math.floor, points.min(axis=0).tolist())
+        right, bottom = map(math.ceil, points.max(axis=0).tolist())
+        return cls(left - 1, top - 1, right + 2, bottom + 2)
 
     def within(self, other: "Box") -> "Box":
         """The overlap of two boxes, which may be empty."""
         left, top = max(self.left, other.left), max(self.top, other.top)
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(left, top, max(left, right), max(top, bottom))
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
     def relative_to(self, other: "Box") -> "Box":
         """This box, counted from the top-left pixel of another."""
@@ -104,17 +108,28 @@ class Ellipse:
         return math.sqrt(self.a * self.b)
 
     @property
+    def _spread(self) -> tuple[float, float, float]:
+        """xx, xy and yy of the symmetric matrix whose eigenvalues are a**2 and b**2."""
+        cos, sin, a, b = math.cos(self.angle), math.sin(self.angle), self.a**2, self.b**2
+        return a * cos**2 + b * sin**2, (a - b) * cos * sin, a * sin**2 + b * cos**2
+
+    @property
     def bounds(self) -> Box:
-        cos, sin = math.cos(self.angle), math.sin(self.angle)
-        half = math.hypot(self.a * cos, self.b * sin), math.hypot(self.a * sin, self.b * cos)
-        return Box.around(np.array([np.subtract(self.centre, half), np.add(self.centre, half)]))
+        xx, _, yy = self._spread
+        across, down = math.sqrt(xx), math.sqrt(yy)
+        return Box.around(
+            np.array([[self.x - across, self.y - down], [self.x + across, self.y + down]])
+        )
 
     def raster(self, box: Box) -> Mask:
         """Which of the box's pixels have their centre inside."""
-        mask = np.zeros(box.shape, bool)
-        part = box.within(self.bounds)
-        mask[part.relative_to(box).slices] = self.reach(*part.grid()) < 1
-        return mask
+        # Each row meets the ellipse in one span, which is cheaper than testing every pixel.
+        x, y = box.grid()
+        _, xy, yy = self._spread
+        room = 1 - np.square(y - self.y) / yy
+        middle = self.x + (y - self.y) * (xy / yy)
+        half = np.sqrt(np.maximum(room, 0) / yy) * (self.a * self.b)
+        return (x > middle - half) & (x < middle + half)
 
     def points(self, count: int = 128) -> Floats:
         """(count, 2) points on the outline."""
@@ -128,10 +143,18 @@ class Ellipse:
 
     def transformed(self, matrix: Floats) -> "Ellipse":
         """This ellipse under a 2x3 affine map."""
-        x, y = matrix @ (self.x, self.y, 1)
-        axes = from_frame(np.array([self.a, 0]), np.array([0, self.b]), (0, 0), self.angle)
-        (a, b), directions, _ = cv2.SVDecomp(matrix[:, :2] @ axes.T)
-        return Ellipse(x, y, a[0], b[0], math.atan2(directions[1, 0], directions[0, 0]))
+        (p, q, x), (r, s, y) = matrix.tolist()
+        xx, xy, yy = self._spread
+        xx, xy, yy = (
+            p * p * xx + 2 * p * q * xy + q * q * yy,
+            p * r * xx + (p * s + q * r) * xy + q * s * yy,
+            r * r * xx + 2 * r * s * xy + s * s * yy,
+        )
+        mean, gap = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy)
+        x, y = x + p * self.x + q * self.y, y + r * self.x + s * self.y
+        return Ellipse(
+            x, y, math.sqrt(mean + gap), math.sqrt(mean - gap), math.atan2(2 * xy, xx - yy) / 2
+        )
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import cv2
@@ -36,11 +37,11 @@ class View:
         (a, b), (c, d) = self.matrix[:, :2]
         return math.sqrt(abs(a * d - b * c))
 
-    @property
+    @cached_property
     def inverse(self) -> Floats:
         return np.asarray(cv2.invertAffineTransform(self.matrix), np.float64)
 
-    @property
+    @cached_property
     def footprint(self) -> Box:
         """The part of the image's plane that the view covers."""
         right, bottom = self.shape[1] - 0.5, self.shape[0] - 0.5
@@ -62,8 +63,9 @@ class View:
         x, y = Box.of(self.shape).grid()
         (a, b, c), (d, e, f) = self.inverse.tolist()
         height, width = image_shape[:2]
-        across = np.abs(a * x + (b * y + c - (width - 1) / 2)) <= width / 2
-        return across & (np.abs(d * x + (e * y + f - (height - 1) / 2)) <= height / 2)
+        # An upright view needs only a row and a column tested.
+        across = np.abs(a * x + ((b * y if b else 0) + c - (width - 1) / 2)) <= width / 2
+        return across & (np.abs((d * x if d else 0) + (e * y + f - (height - 1) / 2)) <= height / 2)
 
     def cut(self, image: NDArray[Any]) -> Floats:
         """The view's pixels as float32, without aliasing. Past its edge the image is smeared."""

@@ -28,10 +28,7 @@ class ConvexPlugin:
             seen = disc.transformed(look.view.matrix)
             depth = (1 - seen.reach(*Box.of(logits.shape).grid())) * seen.radius
             logits = np.minimum(logits, _STEEPNESS * depth)
-        left, top, right, bottom = Box.of_mask(logits > 0)
-        box = Box(left - _MARGIN, top - _MARGIN, right + _MARGIN, bottom + _MARGIN).within(
-            Box.of(logits.shape)
-        )
+        box = Box.of_mask(logits > 0).grown(_MARGIN).within(Box.of(logits.shape))
         (cover,) = self._session.run(None, {"logits": logits[box.slices][None]})
         shift = np.array([[0, 0, box.left], [0, 0, box.top]])
         return Scored(cover[0] - 0.5, View(look.view.matrix - shift, box.shape))

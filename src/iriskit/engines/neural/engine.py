@@ -1,6 +1,8 @@
 """Find an eye by looking at the whole frame, and then closer until the iris fills the view."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +22,8 @@ MIN_CONFIDENCE = 0.5
 _LEADS = 3  # places to look at more closely
 _LEAD_PROBABILITY = 0.2
 _CLOSER_LOOKS = 3
+_NOTICED = 24  # an iris so many pixels across in a view is noticed reliably
+_SMALLEST_SOUGHT, _WIDEST_FRAME = 40, 20  # search for an iris from 40 pixels, or 1/20 of the frame
 _SMALLEST_RADIUS = 6  # pixels of the image; enlarged further, any dark speck passes for an iris
 # The network is trained on close looks that are off by about this much in scale and place.
 _SCALE_SLACK, _CENTRE_SLACK = 0.14, 0.25
@@ -34,11 +38,12 @@ class NeuralEngine:
 
     def __call__(self, grey: Grey) -> Eye | None:
         """The eye that stands out most, or None."""
-        overview = self._network.look(grey, View.fitting(Box.of(grey.shape), self._shape))
-        for lead in _leads(overview):
-            eye = self._follow(grey, overview, lead)
-            if eye and eye.confidence >= MIN_CONFIDENCE:
-                return eye
+        for view in _search(Box.of(grey.shape), self._shape):
+            overview = self._network.look(grey, view)
+            for lead in _leads(overview):
+                eye = self._follow(grey, overview, lead)
+                if eye and eye.confidence >= MIN_CONFIDENCE:
+                    return eye
         return None
 
     def _follow(self, grey: Grey, overview: Look, lead: Ellipse) -> Eye | None:
@@ -64,6 +69,23 @@ class NeuralEngine:
         off_centre = math.dist(seen.centre, ((width - 1) / 2, (height - 1) / 2)) / seen.radius
         off_scale = abs(math.log(2 * seen.radius / self._radius))  # the maps are half size
         return off_scale < leeway * _SCALE_SLACK and off_centre < leeway * _CENTRE_SLACK
+
+
+def _search(frame: Box, shape: tuple[int, int]) -> Iterator[View]:
+    """The whole frame, and then overlapping parts of it in which a small iris would show."""
+    whole = View.fitting(frame, shape)
+    yield whole
+    scale = _NOTICED / max(_SMALLEST_SOUGHT, max(frame.shape) / _WIDEST_FRAME)
+    if scale < 1.4 * whole.scale:
+        return
+
+    def centres(length: int, seen: int) -> list[float]:
+        spare = max(0, length - seen / scale)
+        count = 1 + math.ceil(spare * scale / (seen - 2 * _NOTICED))
+        return (np.linspace(0, spare, count) + (length - spare) / 2).tolist()
+
+    for y, x in itertools.product(*map(centres, frame.shape, shape)):
+        yield View.on((x, y), scale, shape)
 
 
 def _leads(look: Look) -> list[Ellipse]:
