@@ -10,13 +10,13 @@ from typing import Any
 from iriskit import draw, export
 from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage
 from iriskit.export import Row
-from iriskit.image import find_images, read_grey
+from iriskit.image import SUFFIXES, find_images, read_grey
 from iriskit.parallel import map_in_threads
 from iriskit.segmenter import Segmenter
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 RESULTS, MASKS, OVERLAYS = "results.csv", "masks", "overlays"
-_LONGEST_NAME = 240  # bytes; file systems stop at 255, and a suffix is still to come
+_LONGEST_NAME = 230  # bytes; file systems stop at 255, and a suffix is still to come
 
 
 def segment_files(paths: Paths, *, workers: int | None = None, **options: Any) -> Iterator[Row]:
@@ -29,13 +29,11 @@ def segment_files(paths: Paths, *, workers: int | None = None, **options: Any) -
     return map_in_threads(partial(_segment_file, segmenter), _files(paths), workers)
 
 
-def list_inputs(paths: Paths, out: Path) -> list[Path]:
-    """The files to segment, each once. Folders are searched, except for the outputs in `out`."""
-    outputs = [out.resolve() / name for name in (MASKS, OVERLAYS)]
+def list_inputs(paths: Paths) -> list[Path]:
+    """The files to segment, each once."""
     files: dict[Path, Path] = {}
     for file in _files(paths):
-        if not any(_place(file).is_relative_to(output) for output in outputs):
-            files.setdefault(_place(file), file)
+        files.setdefault(_place(file), file)
     return list(files.values())
 
 
@@ -53,19 +51,26 @@ def segment_to_folder(
         (file, Path(MASKS, f"{name}.png"), Path(OVERLAYS, f"{name}.jpg"))
         for file, name in zip(files, _output_names(files), strict=True)
     ]
-    outputs = itertools.chain([Path(RESULTS)], *(job[1:] for job in jobs))
-    if not overwrite and (taken := next((path for path in outputs if (out / path).exists()), None)):
-        raise InvalidFile(f"{out / taken} exists. Choose another folder, or add --overwrite.")
+    outputs = [out / path for job in jobs for path in job[1:]]
+    if not overwrite:
+        export.require_absent([out / RESULTS, *outputs])
+    for mask in map(Path, export.read_column(out / RESULTS, "mask")):
+        if mask.parts[:1] == (MASKS,) and ".." not in mask.parts:
+            outputs += [out / mask, out.joinpath(OVERLAYS, *mask.parts[1:]).with_suffix(".jpg")]
+    earlier = {_place(path) for path in outputs if path.exists()}
+    if earlier and (both := earlier.intersection(map(_place, files))):
+        raise InvalidFile(
+            f"{min(both)} is an input, and would be written over. Choose another folder."
+        )
     segmenter = Segmenter(**{"threads": 1, **options})
 
     def run(job: tuple[Path, Path, Path]) -> Row:
         file, mask, overlay = job
-        for earlier in (mask, overlay):
-            (out / earlier).unlink(missing_ok=True)
         row = _segment_file(segmenter, file, out / mask, out / overlay if overlays else None)
         return row | {"mask": mask.as_posix()} if row["status"] == "ok" else row
 
-    (out / RESULTS).unlink(missing_ok=True)  # it must not outlive the masks that it describes
+    for path in (out / RESULTS, *earlier):
+        path.unlink(missing_ok=True)
     with export.table(out / RESULTS, export.COLUMNS) as table:
         for row in map_in_threads(run, jobs, workers):
             table.add(row)
@@ -74,7 +79,14 @@ def segment_to_folder(
 
 def _files(paths: Paths) -> Iterator[Path]:
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        yield from find_images(path) if path.is_dir() else [path]
+        yield from itertools.filterfalse(_is_output, find_images(path)) if path.is_dir() else [path]
+
+
+def _is_output(file: Path) -> bool:
+    """Whether a file is a mask or an overlay of ours, such as `masks/eye.jpg.png`."""
+    return Path(file.stem).suffix.lower() in SUFFIXES and not {MASKS, OVERLAYS}.isdisjoint(
+        file.parts
+    )
 
 
 def _place(file: Path) -> Path:
@@ -89,7 +101,7 @@ def _output_names(files: Sequence[Path]) -> list[str]:
     shared = sum(1 for _ in itertools.takewhile(lambda level: len(set(level)) == 1, levels))
     names, taken = [], set()
     for number, parts in enumerate(places):
-        short = os.fsencode(parts[-1])[-_LONGEST_NAME:].decode(errors="ignore")
+        short = os.fsencode(parts[-1])[-_LONGEST_NAME:].decode(errors="replace")
         name = "/".join([*(part.strip(":\\/") for part in parts[shared:-1]), short])
         while name.casefold() in taken:
             name += f".{number}"

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from iriskit.atomic import replacing
+from iriskit.errors import InvalidFile
 from iriskit.eye import Eye
 
 Row: TypeAlias = dict[str, Any]
@@ -67,6 +68,25 @@ def table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         yield Table(file, columns)
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InvalidFile(f"{folder} is not empty, and data is never written over. Choose another.")
+
+
+def require_absent(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.exists():
+            raise InvalidFile(f"{path} exists. Choose another folder, or add --overwrite.")
+
+
+def read_column(path: Path, column: str) -> list[str]:
+    """A column of a table that we wrote; empty if the table or the column is not there."""
+    if not path.is_file():
+        return []
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        return [row[column] for row in csv.DictReader(file) if row.get(column)]
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:

@@ -37,7 +37,9 @@ def matched_files(folders: Sequence[Path]) -> dict[str, list[Path]]:
 
 def vote_files(files: dict[str, list[Path]], out: Path, *, binary: bool) -> Iterator[export.Row]:
     """Write each majority into `out`, with `agreement.csv`, and yield the table's rows."""
-    _require_empty(out)
+    export.require_empty(out)
+    for paths in files.values():  # a bad file must not leave half a vote behind
+        _read_all(paths, read_binary if binary else read_labels)
     with export.table(out / "agreement.csv", ["file", *(["mask"] if binary else AGREED)]) as table:
         for name, paths in files.items():
             if binary:
@@ -58,7 +60,7 @@ def align_files(folder: Path, out: Path, strategy: Strategy) -> tuple[Pens, int]
 
     Returns the two pens that were found, and the number of masks that changed.
     """
-    _require_empty(out)
+    export.require_empty(out)
     files = {name: path for name, (path,) in matched_files([folder]).items()}
     before = {name: mean_depth(read_binary(path)) for name, path in files.items()}
     depths = [depth for depth in before.values() if depth]
@@ -75,11 +77,6 @@ def align_files(folder: Path, out: Path, strategy: Strategy) -> tuple[Pens, int]
     after = [row["depth_after"] for row in rows if isinstance(row["depth_after"], float)]
     plots.depth_histograms(out / "depths.svg", {"as drawn": depths, f"after: {strategy}": after})
     return pens, sum(row["depth_before"] != row["depth_after"] for row in rows)
-
-
-def _require_empty(out: Path) -> None:
-    if out.exists() and any(out.iterdir()):
-        raise InvalidFile(f"{out} is not empty, and labels are never written over. Choose another.")
 
 
 def _read_all(

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from iriskit import export
 from iriskit.datasets.index import ELLIPSE_PARTS
-from iriskit.errors import InvalidFile
 from iriskit.masks import MASK_NAMES
 from iriskit.parallel import map_in_threads
 from iriskit.synthetic.render import render_eye
@@ -22,8 +21,7 @@ def write_rendered_set(
     out: Path, count: int, *, shots: int, seed: int, size: tuple[int, int], difficulty: float
 ) -> Iterator[Path]:
     """Render `count` images, `shots` of each identity from `seed` on, and yield their paths."""
-    if (out / "index.csv").exists():
-        raise InvalidFile(f"{out} already holds a data set. Choose another folder.")
+    export.require_empty(out)
 
     def write(number: int) -> export.Row:
         identity, shot = seed + number // shots, number % shots

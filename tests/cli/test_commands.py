@@ -68,6 +68,8 @@ def test_results_are_replaced_only_on_request_and_never_read_as_input(cli, folde
     assert cli(*command, "--overwrite").exit_code == 1
     assert len(table(folder / "out/results.csv")) == 3
     assert not (folder / "out/masks/a/eye.png.png").exists()
+    cli("segment", folder / "b/eye.bmp", "--out", folder / "out", "--overwrite")
+    assert {path.name for path in (folder / "out").rglob("*.*")} == {"results.csv", "eye.bmp.png"}
 
 
 def test_a_users_own_masks_are_not_written_over(cli, folder):
@@ -83,6 +85,7 @@ def test_a_users_own_masks_are_not_written_over(cli, folder):
         ("segment", "gone.png", "--out", "out"),
         ("segment", "in", "--out", "out", "--model", "best"),
         ("evaluate", "in"),
+        ("render", "--out", "in"),
         ("train", "in", "--out", "out", "--loss", "D+X"),
         ("labels", "vote", "in", "--out", "out"),
     ],

@@ -10,6 +10,7 @@ from PIL import Image
 
 from iriskit import InvalidFile, Masks
 from iriskit.datasets.layouts import read_dataset
+from iriskit.datasets.mask_files import read_labels
 from iriskit.export import write_picture
 from iriskit.masks import write_labels
 
@@ -159,6 +160,67 @@ def test_a_set_without_splits_is_split_by_subject(tmp_path):
     assert problems == []
 
 
+def test_splits_may_lie_within_images_or_beside_it_and_need_no_labels(tmp_path):
+    for name in ("train/ann/1.png", "val/bo/2.png"):
+        image(tmp_path / "images" / name)
+        write_picture(tmp_path / "labels" / name, LABELS)
+    image(tmp_path / "test/images/3.png")
+    (tmp_path / "notes.json").write_text("{")
+    samples, problems = read(tmp_path)
+    found = [(sample.subject, sample.split, sample.is_labelled) for sample in samples]
+    assert (found, problems) == (
+        [("ann", "train", True), ("bo", "val", True), ("", "test", False)],
+        [],
+    )
+
+
+def test_one_folder_around_all_images_is_no_person(tmp_path):
+    for name in "abc":
+        image(tmp_path / f"images/shots/{name}.png")
+        write_picture(tmp_path / f"labels/shots/{name}.png", LABELS)
+    assert {sample.split for sample in read(tmp_path)[0]} == {"train", "val", "test"}
+
+
+@pytest.mark.parametrize("own", ["labels/a.png", "masks/a.png"])
+def test_a_models_output_never_overrules_a_label(own, tmp_path):
+    label_images(tmp_path)
+    write_picture(tmp_path / own, LABELS)
+    assert re.search("both hold|two masks", read(tmp_path)[1][0])
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels", "cause"),
+    [
+        ("iris/a.png", LABELS != 2, "white on black"),
+        ("iris/a.png", np.dstack([LABELS * 0] * 3 + [LABELS]), "transparency"),
+        ("labels/a.jpg", LABELS, "garbles"),
+        ("labels/a.png", LABELS == 2, "only 0 and 1"),
+    ],
+)
+def test_a_mask_that_would_be_misread_is_a_problem(name, pixels, cause, tmp_path):
+    image(tmp_path / "images/a.png")
+    write_picture(tmp_path / name, pixels)
+    assert cause in read(tmp_path)[1][0]
+
+
+def test_an_optimised_palette_keeps_the_labels(tmp_path):
+    Image.fromarray(LABELS).convert("RGB").quantize(4).save(tmp_path / "a.png")
+    assert np.array_equal(read_labels(tmp_path / "a.png"), LABELS)
+
+
+def test_an_index_takes_class_synonyms_and_an_iris_drawn_as_a_disc(tmp_path):
+    image(tmp_path / "a.png")
+    write_picture(tmp_path / "disc.png", LABELS >= 2)
+    header = "image,Iris,lashes_mask,pupil_x,pupil_y,pupil_a,pupil_b"
+    (tmp_path / "index.csv").write_text(f"{header}\na.png,disc.png,disc.png,20,15,3,3\n")
+    masks = read(tmp_path)[0][0].load().masks
+    assert (masks["iris"][15, 20], masks["iris"][15, 14], "eyelashes" in masks) == (
+        False,
+        True,
+        True,
+    )
+
+
 def resaved(rows, delimiter=",", cell=lambda text: text, above=""):
     out = io.StringIO()
     csv.writer(out, delimiter=delimiter).writerows([[cell(text) for text in row] for row in rows])
@@ -195,5 +257,5 @@ def test_a_bad_cell_is_named_with_its_line(tmp_path):
 
 
 def test_a_folder_of_nothing_is_refused(tmp_path):
-    with pytest.raises(InvalidFile, match="holds no data set"):
+    with pytest.raises(InvalidFile, match="holds no labelled image"):
         read(tmp_path)

@@ -34,8 +34,15 @@ def test_finding_nothing_is_right_where_the_labels_show_nothing(eye, rendered):
 
 
 def test_only_what_is_labelled_is_scored(eye, truth):
-    scores = score(eye, replace(truth, masks={"usable": truth.masks["usable"]}, pupil=None))
+    scores = score(
+        eye, replace(truth, masks={"usable": truth.masks["usable"]}, pupil=None, limbus=None)
+    )
     assert {name for name in scores if "_" in name or name == "dr"} == {"usable_iou"}
+
+
+def test_an_iris_labelled_as_a_disc_is_scored_as_one(eye, rendered):
+    disc = Labelled(rendered.image, {"iris": eye.masks.iris | eye.masks.pupil})
+    assert score(eye, disc)["iris_iou"] == 1
 
 
 def test_the_default_model_meets_its_targets_on_real_images(corpus):

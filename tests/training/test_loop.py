@@ -34,7 +34,7 @@ def samples(data):
 def no_export(monkeypatch):
     """Exporting takes longer than these runs do, and has tests of its own."""
     monkeypatch.setattr(loop, "export_model", lambda *args: None)
-    monkeypatch.setattr(loop, "write_progress", lambda *args: None)
+    monkeypatch.setattr(loop, "write_samples", lambda *args: None)
 
 
 def assert_onnx_equals_torch(model):
@@ -64,6 +64,10 @@ def test_the_command_tunes_the_bundled_model_within_its_time(cli, data, tmp_path
     assert all(any(tmp_path.glob(name)) for name in ("curves.csv", "curves.png", "samples/*.jpg"))
     assert_onnx_equals_torch(tmp_path)
     assert iriskit.segment(data / "images/eye-0020-0.png", model=tmp_path).confidence > 0.8
+    assert "finished model" in cli("train", data, "--out", tmp_path).stderr
+    assert cli("evaluate", data, "--model", tmp_path).exit_code == 0
+    split_otherwise = cli("evaluate", data, "--model", tmp_path, "--subject", r"-(\d)\.")
+    assert (split_otherwise.exit_code, "was trained on" in split_otherwise.stderr) == (2, True)
 
 
 @pytest.mark.usefixtures("no_export")
@@ -143,11 +147,9 @@ def test_the_ablation_fills_every_table_and_does_nothing_twice(samples, tmp_path
         trained.append(out.name)
         out.mkdir(parents=True)
         (out / "model.onnx").write_bytes(model_path("default").read_bytes())
-        (out / "curves.csv").touch()
 
-    small = replace(load_trained("default"), architecture=PRESETS["small"].architecture)
     monkeypatch.setattr(loop, "train", stand_in)
-    monkeypatch.setattr(ablation, "load_trained", lambda model: small)
+    monkeypatch.setattr(ablation, "load_trained", lambda model: load_trained("default"))
     monkeypatch.setattr(ablation, "_LASH_IMAGES", 1)
     plan = ablation.Plan(steps=2, base_steps=2, hold_out=(("synthetic", "20"),))
     next(ablation.run_ablation(samples, tmp_path, plan, HERE, print))

@@ -26,6 +26,7 @@ Convex = Annotated[
     bool, typer.Option("--convex", help="Apply the convex prior to the visible pupil and iris.")
 ]
 ConvexAll = Annotated[bool, typer.Option("--convex-all", help="Apply it to the eyeball too.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Data = Annotated[
     Path,

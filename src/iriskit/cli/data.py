@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from iriskit.cli.console import refuse, tracked
+from iriskit.cli.console import refuse, say, tracked
 from iriskit.datasets.layouts import read_dataset
 from iriskit.datasets.sample import Sample
 from iriskit.parallel import map_in_threads
@@ -29,6 +29,8 @@ def read_samples(
     except re.error as error:
         refuse(f"--subject is not a regular expression: {error}.")
     samples = read_dataset(data, problems, subject=pattern)
+    if not any(sample.subject for sample in samples):
+        say("No subjects are named, so one person may stand in two splits. See --subject.")
     names = sorted({sample.set for sample in samples})
     if unknown := set(sets or ()).difference(names):
         refuse(f"{data} has no set {min(unknown)!r}. It has: {', '.join(names)}.")

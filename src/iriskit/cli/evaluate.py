@@ -15,6 +15,7 @@ from iriskit.cli.console import (
     Data,
     Json,
     Model,
+    Overwrite,
     printable,
     refuse,
     results,
@@ -23,6 +24,7 @@ from iriskit.cli.console import (
 )
 from iriskit.cli.data import Sets, Subject, checked, read_samples
 from iriskit.evaluation import run
+from iriskit.export import require_absent
 from iriskit.segmenter import Segmenter
 
 
@@ -48,10 +50,13 @@ def evaluate(
         ),
     ] = None,
     worst: Annotated[int, typer.Option(min=0, help="Overlays for each set, with --out.")] = 20,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Score a model against labels, set by set. An image without a result counts as wrong."""
     segmenter = Segmenter(model=model, convex="all" if convex_all else convex, threads=1)
+    if out and not overwrite:
+        require_absent(out / name for name in run.REPORT)
     problems: list[str] = []
     labelled = [
         sample for sample in read_samples(data, sets, subject, problems) if sample.is_labelled
@@ -59,6 +64,11 @@ def evaluate(
     samples = checked([sample for sample in labelled if split in (sample.split, "all")], problems)
     if not samples:
         refuse(f"{data} has no labelled image in the split {split}. Try --split all.")
+    if split in ("val", "test") and (seen := run.trained_on(model, samples)):
+        refuse(
+            f"The model was trained on {len(seen)} of these images, such as {seen[0].image}. Split "
+            "the data as for training (--subject), or score it with --split all."
+        )
     say(f"Scoring the split {split}: {len(samples)} of {len(labelled)} labelled images.")
     scored = list(tracked(run.evaluate(segmenter, samples), len(samples), "Scoring"))
     if out:

@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 from iriskit import batch
-from iriskit.cli.console import Convex, ConvexAll, Json, Model, printable, refuse, say, tracked
+from iriskit.cli.console import (
+    Convex,
+    ConvexAll,
+    Json,
+    Model,
+    Overwrite,
+    printable,
+    refuse,
+    say,
+    tracked,
+)
 
 
 def segment(
@@ -17,9 +27,7 @@ def segment(
         Path, typer.Option(file_okay=False, help="The folder for results.csv and masks.")
     ],
     overlays: Annotated[bool, typer.Option("--overlays", help="Also draw each result.")] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace earlier results.")
-    ] = False,
+    overwrite: Overwrite = False,
     model: Model = None,
     convex: Convex = False,
     convex_all: ConvexAll = False,
@@ -29,7 +37,7 @@ def segment(
     as_json: Json = False,
 ) -> None:
     """Find the eye in each image, and write its ellipses and masks."""
-    files = batch.list_inputs(inputs, out)
+    files = batch.list_inputs(inputs)
     if not files:
         refuse(f"There is no image in {', '.join(map(str, inputs))}.")
     rows = batch.segment_to_folder(

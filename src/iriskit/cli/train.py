@@ -77,6 +77,8 @@ def train(
         refuse(
             "--from keeps that model's network, so --preset and --single-head do not go with it."
         )
+    if single_head and (noise_loss, noise_weight) != (None, None):
+        refuse("With --single-head there is no noise head for --noise-loss or --noise-weight.")
     try:
         given: dict[str, Any] = {
             "steps": steps,
@@ -117,8 +119,6 @@ def train(
     if not count:
         refuse(f"{data} has no labelled image in the split train.")
     say(f"Training on {count} images, with {len(samples) - count} for validation.")
-    if not any(sample.subject for sample in samples):
-        say("No subject is named, so each image counts as a person of its own. See --subject.")
 
     with progress_bar() as progress:
         task = progress.add_task("Training", total=100)

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from iriskit.datasets.mask_files import CLASS_WORDS, check_size, mask_named
-from iriskit.datasets.sample import Sample, split_named
+from iriskit.datasets.sample import Sample, split_named, subject_and_split
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.image import read_grey
@@ -41,18 +41,22 @@ def read_json(path: Path) -> Any:
 
 
 @contextmanager
-def _as_format(path: Path, name: str) -> Iterator[None]:
+def _explained(failure: str) -> Iterator[None]:
     try:
         yield
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError, cv2.error) as error:
-        raise InvalidFile(f"{path} is not a well-formed {name} file: {error!r}.") from error
+    except KeyError as error:
+        raise InvalidFile(f"{failure}: it has no field or id {error}.") from error
+    except (AttributeError, IndexError, TypeError, cv2.error) as error:
+        raise InvalidFile(f"{failure}: a field is empty, or of the wrong type.") from error
+    except ValueError as error:
+        raise InvalidFile(f"{failure}: {error}.") from error
 
 
 def read_coco(path: Path, name: str, problems: list[str]) -> list[Sample]:
     """The samples of a COCO file, such as `annotations/instances_train.json`."""
     document, subset = read_json(path), path.stem.removeprefix("instances_")
     root = path.parent.parent if path.parent.name == "annotations" else path.parent
-    with _as_format(path, "COCO"):
+    with _explained(f"{path} is not a well-formed COCO file"):
         categories = {category["id"]: category["name"] for category in document["categories"]}
         drawings: dict[Any, list[Drawing]] = {image["id"]: [] for image in document["images"]}
         for note in document["annotations"]:
@@ -63,7 +67,7 @@ def read_coco(path: Path, name: str, problems: list[str]) -> list[Sample]:
             file = Path(image["file_name"].replace("\\", "/"))
             places = [root / "images" / subset / file, root / "images" / file, root / file]
             found = next((place for place in places if place.exists()), places[1])
-            size = image["height"], image["width"]
+            size = int(image["height"]), int(image["width"])
             entries.append((found, file.parent.parts, path, size, drawings[image["id"]]))
     return _samples(entries, name, split_named(subset) or "", problems)
 
@@ -88,7 +92,7 @@ def read_labelme(
     for path in files:
         try:
             document = read_json(path)
-            with _as_format(path, "LabelMe"):
+            with _explained(f"{path} is not a well-formed LabelMe file"):
                 drawings = [
                     Drawing(
                         mask,
@@ -100,7 +104,7 @@ def read_labelme(
                     if (mask := _class(shape["label"], path, problems))
                 ]
                 image = path.parent / document["imagePath"].replace("\\", "/")
-                size = document["imageHeight"], document["imageWidth"]
+                size = int(document["imageHeight"]), int(document["imageWidth"])
             entries.append((image, path.parent.relative_to(folder).parts, path, size, drawings))
         except InvalidFile as error:
             problems.append(str(error))
@@ -124,7 +128,8 @@ def _samples(entries: Sequence[_Entry], name: str, split: str, problems: list[st
         if not drawings:  # not labelled yet, or a closed eye: there is no telling which
             problems.append(f"{source} has no shape for {image.name}.")
         reader = partial(_rasterise, source, image.name, size, tuple(drawings))
-        samples.append(Sample(image, name, folders[0] if folders else "", split, (reader,)))
+        subject, named = subject_and_split(folders)
+        samples.append(Sample(image, name, subject, split or named, (reader,)))
     return samples
 
 
@@ -137,8 +142,8 @@ def _rasterise(
 ) -> dict[str, Mask]:
     check_size(f"The drawing of {image} in {source}", size, shape)
     masks: dict[str, Mask] = {}
-    with _as_format(source, "annotation"):
-        for drawing in drawings:
+    for drawing in drawings:
+        with _explained(f"{source}: the {drawing.mask} of {image} cannot be drawn"):
             masks[drawing.mask] = masks.get(drawing.mask, False) | _draw(drawing, Box.of(shape))
     return masks
 
@@ -147,6 +152,8 @@ def _draw(drawing: Drawing, frame: Box) -> Mask:
     kind, points = drawing.kind, drawing.points
     if not np.isfinite(points).all():
         raise ValueError("a coordinate is not a number")
+    if len(np.unique(points, axis=0)) < {"polygon": 3, "circle": 2}.get(kind, 1):
+        raise ValueError(f"its {kind} has too few points")
     if kind == "runs":  # down the columns, starting with background
         if points.sum() != frame.right * frame.bottom:
             raise ValueError("run lengths do not add up to the image")

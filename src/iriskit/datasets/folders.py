@@ -1,14 +1,15 @@
 """The folder layout: `images/` beside label images, or beside a folder of masks for each class."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from iriskit.datasets.mask_files import CLASS_WORDS, mask_named, read_binary_mask, read_label_masks
-from iriskit.datasets.sample import MaskReader, Sample
+from iriskit.datasets.mask_files import mask_named, read_binary_mask, read_label_masks
+from iriskit.datasets.sample import MaskReader, Sample, subject_and_split
 from iriskit.errors import InvalidFile
 from iriskit.image import SUFFIXES, find_images
 
+_LABELS = "label images"
 _LABEL_FOLDERS = ("labels", "masks")
 MASK_SUFFIXES = SUFFIXES | {".npy"}
 
@@ -28,24 +29,27 @@ def masks_by_name(folder: Path) -> dict[str, Path]:
 
 
 def read_folders(folder: Path, name: str, problems: list[str]) -> list[Sample]:
-    """The samples in `folder`. A subfolder of `images/` is taken to be one person."""
+    """The samples in `folder`; unlabelled ones if it has no folder of masks."""
     images = subfolders(folder)["images"]
-    sources = [(place, masks_by_name(place), read) for place, read in _sources(folder)]
-    if not sources:
-        problems.append(
-            f"{folder} has no folder `labels`, nor one named after a class: {CLASS_WORDS}."
-        )
+    sources: dict[str, tuple[Path, dict[str, Path]]] = {}
+    for kind, place in _sources(folder):
+        if kind in sources:
+            problems.append(f"{sources[kind][0]} and {place} both hold the {kind}. Move one away.")
+        sources.setdefault(kind, (place, masks_by_name(place)))
     samples = []
     for image in find_images(images):
-        within, readers = image.relative_to(images), []
-        for place, files, read in sources:
-            # `iriskit segment` names a mask after the whole of its image's name.
-            if path := files.get(within.as_posix()) or files.get(_key(image, images)):
-                readers.append(read(path))
+        within, readers = image.relative_to(images), list[MaskReader]()
+        # `iriskit segment` names a mask after the whole of its image's name.
+        names = within.as_posix(), _key(image, images)
+        for kind, (place, files) in sources.items():
+            paths = [files[key] for key in names if key in files]
+            if len(paths) != 1:
+                problems.append(f"{image} has {'two masks' if paths else 'no mask'} in {place}.")
+            elif kind == _LABELS:
+                readers.append(partial(read_label_masks, paths[0]))
             else:
-                problems.append(f"{image} has no mask in {place}.")
-        subject = within.parts[0] if len(within.parts) > 1 else ""
-        samples.append(Sample(image, name, subject, readers=tuple(readers)))
+                readers.append(partial(read_binary_mask, kind, paths[0]))
+        samples.append(Sample(image, name, *subject_and_split(within.parent.parts), tuple(readers)))
     return samples
 
 
@@ -53,19 +57,15 @@ def _key(path: Path, folder: Path) -> str:
     return path.relative_to(folder).with_suffix("").as_posix()
 
 
-def _sources(folder: Path) -> Iterator[tuple[Path, Callable[[Path], MaskReader]]]:
-    """Each folder of masks, and how to read its files. Label images come first, to be overruled."""
+def _sources(folder: Path) -> Iterator[tuple[str, Path]]:
+    """What each folder of masks holds. Label images come first: a class's own masks rule."""
     found = subfolders(folder)
     per_class = list(found.values())
     for labels in (found[name] for name in _LABEL_FOLDERS if name in found):
         if classes := [inner for inner in subfolders(labels).values() if mask_named(inner.name)]:
             per_class += classes
         else:
-            yield labels, lambda path: partial(read_label_masks, path)
+            yield _LABELS, labels
     for place in per_class:
         if name := mask_named(place.name):
-            yield place, partial(_binary_reader, name)
-
-
-def _binary_reader(name: str, path: Path) -> MaskReader:
-    return partial(read_binary_mask, name, path)
+            yield name, place

@@ -2,11 +2,12 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from iriskit.datasets.mask_files import read_binary_mask
+from iriskit.datasets.mask_files import CLASS_WORDS, mask_named, read_binary_mask
 from iriskit.datasets.sample import Sample, split_named
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse
@@ -46,7 +47,9 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def _column(cell: str) -> str:
-    return "_".join(cell.lower().split())
+    """A heading in its usual spelling: "Lashes mask" is `eyelashes_mask`."""
+    column = "_".join(cell.lower().split())
+    return f"{name}_mask" if (name := mask_named(column)) and column != "eye" else column
 
 
 def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
@@ -58,6 +61,10 @@ def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
             if "image" in header:
                 if twice := {name for name in header if name and header.count(name) > 1}:
                     raise InvalidFile(f"{path} has the column {min(twice)} twice.")
+                if unknown := [n for n in header if n.endswith("mask") and not mask_named(n)]:
+                    raise InvalidFile(
+                        f"{path} has the column {unknown[0]}, but the masks are: {CLASS_WORDS}."
+                    )
                 return number, delimiter, header
     raise InvalidFile(f"{path} has no header with an `image` column.")
 
@@ -71,11 +78,11 @@ def _sample(row: dict[str, str], folder: Path) -> Sample:
     split = split_named(row["split"]) if row.get("split") else ""
     if split is None:
         raise ValueError(f"the split {row['split']!r} is not train, val or test.")
-    subject = row.get("subject", "")
+    subject = row.get("subject", "").casefold()
     return Sample(
         located("image"),
         set=row.get("set") or folder.resolve().name,
-        subject=str(int(subject)) if subject.isdecimal() else subject,  # spreadsheets drop zeros
+        subject=re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", subject),  # spreadsheets add and drop zeros
         split=split,
         readers=tuple(
             partial(read_binary_mask, name, located(f"{name}_mask"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from iriskit.datasets.drawings import read_coco, read_json, read_labelme
 from iriskit.datasets.folders import read_folders, subfolders
 from iriskit.datasets.index import read_index
+from iriskit.datasets.mask_files import CLASS_WORDS
 from iriskit.datasets.sample import Sample, split_named
 from iriskit.datasets.splits import assign_splits, leaks
 from iriskit.errors import InvalidFile
@@ -22,10 +23,10 @@ def read_dataset(
     The files themselves are not opened; `Sample.problems` does that.
     """
     samples = _read(path, (path if path.is_dir() else path.parent).resolve().name, "", problems)
-    if not samples and not problems:
+    if not problems and not any(sample.is_labelled for sample in samples):
         raise InvalidFile(
-            f"{path} holds no data set: no row of an index.csv, no `images` folder beside masks, "
-            "and no COCO or LabelMe file."
+            f"{path} holds no labelled image. It needs an index.csv with labels, COCO or "
+            f"LabelMe files, or `images` beside `labels` or beside any of: {CLASS_WORDS}."
         )
     if subject:
         for number, sample in enumerate(samples):
@@ -33,6 +34,9 @@ def read_dataset(
                 samples[number] = replace(sample, subject=found[min(1, subject.groups)] or "")
             else:
                 problems.append(f"The subject pattern finds nothing in {sample.image.name}.")
+    if len({(sample.subject, sample.split) for sample in samples}) == 1 and not samples[0].split:
+        # One folder around all images is no person, and one person cannot be split by subject.
+        samples = [replace(sample, subject="") for sample in samples]
     samples = assign_splits(samples)
     problems += leaks(samples)
     return samples
@@ -45,20 +49,26 @@ def _read(path: Path, name: str, split: str, problems: list[str]) -> list[Sample
         return read_index(path, problems)
     if (path / "index.csv").exists():
         samples = read_index(path / "index.csv", problems)
-    elif parts := {
-        folder: part for word, folder in subfolders(path).items() if (part := split_named(word))
-    }:
-        samples = [s for folder, part in parts.items() for s in _read(folder, name, part, problems)]
     else:
-        samples = _read_drawings(path, name, problems)
-        if not samples and "images" in subfolders(path):
+        folders = subfolders(path)
+        parts = {folder: part for word, folder in folders.items() if (part := split_named(word))}
+        files = [f for f in find_images(path, {".json"}) if not any(map(f.is_relative_to, parts))]
+        remarks: list[str] = []
+        samples = _read_drawings(files, path, name, remarks)
+        if not samples and "images" in folders:
             samples = read_folders(path, name, problems)
+            if any(sample.is_labelled for sample in samples):
+                remarks.clear()  # beside folders of masks, a broken JSON file is not ours
+        problems += remarks
+        samples += [
+            s for folder, part in parts.items() for s in _read(folder, name, part, problems)
+        ]
     return [replace(sample, split=sample.split or split) for sample in samples]
 
 
-def _read_drawings(folder: Path, name: str, problems: list[str]) -> list[Sample]:
+def _read_drawings(files: list[Path], folder: Path, name: str, problems: list[str]) -> list[Sample]:
     samples, labelme = [], []
-    for file in find_images(folder, {".json"}):
+    for file in files:
         try:
             document = read_json(file)
         except InvalidFile as error:

@@ -25,7 +25,10 @@ CLASS_WORDS = ", ".join(_SYNONYMS)
 def mask_named(word: str) -> str | None:
     """The mask that a class or folder name such as "Sclera" or "iris_masks" stands for, if any."""
     word = word.strip().lower().removesuffix("masks").removesuffix("mask").rstrip(" _-")
-    return next((name for name, words in _SYNONYMS.items() if word in words), None)
+    return next(
+        (name for name, words in _SYNONYMS.items() if {word, word.removesuffix("s")} & {*words}),
+        None,
+    )
 
 
 def check_size(
@@ -40,6 +43,10 @@ def read_binary(path: Path) -> Mask:
     """A mask that is bright where it holds, whether saved as 0/1, 0/255 or lossy JPEG."""
     grey = _read_npy(path) if path.suffix.lower() == ".npy" else read_grey(path)
     top = grey.max()
+    if top == grey.min() and path.suffix.lower() != ".npy":
+        stored = read_raw(path)[0]
+        if (stored != stored[0, 0]).any():
+            raise InvalidFile(f"{path} holds its mask in transparency. Save it as white on black.")
     quarter, half = (top / part if grey.dtype.kind == "f" else int(top) // part for part in (4, 2))
     # Soft or lossy edges are thin. Wide areas of middling grey are other classes.
     if np.count_nonzero(grey >= top - quarter) < 0.4 * np.count_nonzero(grey > quarter):
@@ -52,12 +59,16 @@ def read_binary(path: Path) -> Mask:
 def read_binary_mask(name: str, path: Path, shape: tuple[int, ...]) -> dict[str, Mask]:
     mask = read_binary(path)
     check_size(path, mask.shape, shape)
+    if name != "eyeball" and mask[[0, 0, -1, -1], [0, -1, 0, -1]].all():
+        raise InvalidFile(f"{path} has the {name} in every corner. Save it as white on black.")
     return {name: mask}
 
 
 def read_labels(path: Path) -> NDArray[np.uint8]:
     """A label image or `.npy` array with the values of `Masks.labels`. OpenEDS uses the same."""
-    labels = _read_npy(path) if path.suffix.lower() == ".npy" else read_raw(path)[0]
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        raise InvalidFile(f"{path} is a JPEG, which garbles label values. Save it as PNG.")
+    labels = _read_npy(path) if path.suffix.lower() == ".npy" else _read_label_image(path)
     if labels.ndim == 3:  # grey saved as colour
         if labels.shape[2] > 2 and (labels[..., :3] != labels[..., :1]).any():
             raise InvalidFile(f"{path} is in colour. Save its classes as grey values or a palette.")
@@ -69,21 +80,28 @@ def read_labels(path: Path) -> NDArray[np.uint8]:
             f"{path} holds the unknown label value {values}. Labels are 0 background, 1 sclera, "
             "2 iris and 3 pupil; masks of one class go in a folder named after it."
         )
+    if labels.max() == 1:
+        raise InvalidFile(
+            f"{path} holds only 0 and 1, which as labels is a sclera without an iris. Masks of one "
+            "class go in a folder named after it, and are voted on with --binary."
+        )
     return labels.astype(np.uint8)
 
 
 def read_label_masks(path: Path, shape: tuple[int, ...]) -> dict[str, Mask]:
     labels = read_labels(path)
     check_size(path, labels.shape, shape)
-    if labels.max() == 1:
-        raise InvalidFile(
-            f"{path} holds only 0 and 1, which as labels is a sclera without an iris. Masks of one "
-            f"class go in a folder named after it: {CLASS_WORDS}."
-        )
     masks = Masks.from_labels(labels)
     # A file without lashes or reflections more likely left them out than saw none.
     noise = [name for name in ("eyelashes", "reflections") if getattr(masks, name).any()]
     return {name: getattr(masks, name) for name in ("eyeball", "iris", "pupil", *noise)}
+
+
+def _read_label_image(path: Path) -> NDArray[Any]:
+    """A palette's indices, unless the palette lists label values, as PNG optimisers make it."""
+    stored, shown = read_raw(path)[0], read_grey(path)
+    is_listed = stored.ndim == 2 and 0 < shown.max() <= HIGHEST_LABEL
+    return shown if is_listed else stored
 
 
 def _read_npy(path: Path) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """One labelled image, whichever layout it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -25,6 +25,13 @@ def split_named(word: str) -> str | None:
     return split if split in SPLITS else None
 
 
+def subject_and_split(folders: Sequence[str]) -> tuple[str, str]:
+    """What the folders above an image say: one may name a split, and the first other the person."""
+    splits = [split for folder in folders if (split := split_named(folder))]
+    people = [folder for folder in folders if not split_named(folder)]
+    return (people or [""])[0], (splits or [""])[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Labelled:
     """An image and whichever labels exist for it."""
@@ -33,6 +40,14 @@ class Labelled:
     masks: dict[str, Mask]
     pupil: Ellipse | None = None
     limbus: Ellipse | None = None
+
+    @property
+    def iris_is_disc(self) -> bool:
+        """Whether the iris mask covers the pupil too, with no label that tells the two apart."""
+        iris = self.masks.get("iris")
+        if iris is None or self.pupil or "pupil" in self.masks:
+            return False
+        return bool(np.count_nonzero(iris) > 0.975 * np.count_nonzero(filled_hull(iris)))
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,10 @@ class Sample:
         masks: dict[str, Mask] = {}
         for reader in self.readers:
             masks |= reader(image.shape)
+        if self.pupil and "iris" in masks:
+            hole = self.pupil.raster(Box.of(image.shape))
+            if np.count_nonzero(masks["iris"] & hole) > 0.4 * np.count_nonzero(hole):
+                masks["iris"] = masks["iris"] & ~hole  # it was drawn as a disc
         return Labelled(image, _nested(masks), self.pupil, self.limbus)
 
     def problems(self) -> list[str]:

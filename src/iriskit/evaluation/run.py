@@ -19,6 +19,7 @@ from iriskit.masks import MASK_NAMES
 from iriskit.metrics.boundaries import accuracy_rate
 from iriskit.parallel import map_in_threads
 from iriskit.segmenter import Segmenter
+from iriskit.weights import model_path
 
 AR_THRESHOLDS = (0.05, 0.1, 0.2)
 # Each measure's key in the JSON, its title and its format.
@@ -36,6 +37,8 @@ TITLES = {
     "dr": ("mean DR", ".4f"),
     **{f"ar_{at}": (f"AR at DR {at}", ".4f") for at in AR_THRESHOLDS},
 }
+REPORT = ("summary.json", "scores.csv", "worst")
+TRAINED_ON = "trained-on.csv"  # in a run's folder
 Summary = dict[str, dict[str, float]]
 
 
@@ -62,6 +65,19 @@ def evaluate(segmenter: Segmenter, samples: Iterable[Sample]) -> Iterator[Scored
         return Scored(sample, eye is not None, score(eye, truth))
 
     return map_in_threads(run, samples)
+
+
+def note_training(out: Path, samples: Iterable[Sample]) -> None:
+    """List a run's training images beside its model, for `trained_on`."""
+    export.write_table(
+        out / TRAINED_ON, ["file"], ({"file": str(s.image.resolve())} for s in samples)
+    )
+
+
+def trained_on(model: str | None, samples: Iterable[Sample]) -> list[Sample]:
+    """The samples that the run's folder around a model lists as its training images."""
+    seen = set(export.read_column(model_path(model).with_name(TRAINED_ON), "file"))
+    return [sample for sample in samples if seen and str(sample.image.resolve()) in seen]
 
 
 def by_set(results: Iterable[Scored]) -> dict[str, list[Scored]]:

@@ -24,16 +24,17 @@ def score(eye: Eye | None, truth: Labelled) -> dict[str, float]:
     nothing = np.zeros(truth.image.shape, bool)
     names = {*truth.masks, "iris", "pupil"}
     found = {name: getattr(eye.masks, name) if eye else nothing for name in names}
+    if truth.iris_is_disc:
+        found["iris"] = found["iris"] | found["pupil"]
     counts = {name: Counts.of(found[name], mask) for name, mask in truth.masks.items()}
     scores = {f"{name}_iou": counts[name].iou for name in MASK_NAMES if name in counts}
     if (main := main_mask(truth)) in ("usable", "iris"):
         scores |= class_scores(*_classes(found, truth, main))
         scores |= {"e1": counts[main].e1, "e2": counts[main].e2}
     scores["icrate"] = convexity_rate(found["iris"] | found["pupil"])
-    if truth.pupil and truth.limbus:
-        scores["dr"] = (
-            difference_rate((eye.pupil, truth.pupil), (eye.limbus, truth.limbus)) if eye else 1
-        )
+    if outlines := [name for name in ("pupil", "limbus") if getattr(truth, name)]:
+        pairs = ((getattr(eye, name), getattr(truth, name)) for name in outlines)
+        scores["dr"] = difference_rate(*pairs) if eye else 1
     if eye:
         return scores
     if truth.limbus or truth.pupil or any(mask.any() for mask in truth.masks.values()):

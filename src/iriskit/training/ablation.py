@@ -99,19 +99,21 @@ def run_ablation(
     """
     samples = plan.apply(samples)
     tests = [sample for sample in samples if sample.split == "test"]
+    if not tests:
+        raise InvalidFile("The data has no test image to score on. Name a person with --hold-out.")
+    if plan.start and load_trained(plan.start).architecture != _SMALL.architecture:
+        raise InvalidFile(f"{plan.start} is not a model of the preset small.")
     _pin(out / "plan.json", {**vars(plan), "images": len(samples)})
-    if plan.start is None and not (out / "base" / "curves.csv").exists():
+    if plan.start is None and not (out / "base" / "model.onnx").exists():
         announce("Training the base")
         loop.train(samples, out / "base", replace(_SMALL, steps=plan.base_steps), hardware=hardware)
     base = load_trained(plan.start or out / "base")
-    if base.architecture != _SMALL.architecture:
-        raise InvalidFile(f"{plan.start} is not a model of the preset small.")
     encoder = {name: tensor for name, tensor in base.weights.items() if name.startswith("encoder.")}
     for column, (training, convex) in COLUMNS.items():
         folder, record = out / "runs" / training, out / "scores" / f"{column}.json"
         if not record.exists():
             announce(f"Running {column}")
-            if not (folder / "curves.csv").exists():
+            if not (folder / "model.onnx").exists():
                 recipe = replace(TRAININGS[training], steps=plan.steps)
                 loop.train(samples, folder, recipe, start=encoder, hardware=hardware)
             segmenter = Segmenter(model=folder, convex=convex, threads=1)

@@ -15,12 +15,13 @@ from lightning.fabric import Fabric
 from torch import Tensor
 
 from iriskit.datasets.sample import Sample
-from iriskit.errors import InvalidFile
+from iriskit.errors import InvalidFile, IriskitError
+from iriskit.evaluation.run import note_training
 from iriskit.training.batches import Batch, Batches, close_looks
 from iriskit.training.checkpoint import RunState, load_checkpoint, save_checkpoint
 from iriskit.training.hardware import Hardware
 from iriskit.training.model_files import export_model
-from iriskit.training.monitor import validation_iou, write_progress
+from iriskit.training.monitor import validation_iou, write_curves, write_samples
 from iriskit.training.network import TwoHeadedNetwork
 from iriskit.training.objective import objective
 from iriskit.training.recipe import Recipe
@@ -63,9 +64,10 @@ class Learner:
         loss = objective(self._model(batch.images), batch, self.recipe, done)
         self.optimiser.zero_grad()
         self.fabric.backward(loss)
-        torch.nn.utils.clip_grad_norm_(
-            self.network.parameters(), 5.0, error_if_nonfinite=True, foreach=True
-        )
+        if not torch.nn.utils.clip_grad_norm_(
+            self.network.parameters(), 5.0, foreach=True
+        ).isfinite():
+            raise IriskitError("Training diverged. Try another --seed, --loss or --noise-weight.")
         self.optimiser.step()
         return loss.item()
 
@@ -97,11 +99,17 @@ def train(
     labelled = [
         sample for sample in samples if sample.is_labelled and recipe.shares.get(sample.set, 1)
     ]
-    stream = Batches([s for s in samples if s.is_labelled and s.split == "train"], recipe)
-    checkpoint, run = out / "checkpoint.safetensors", _describe(stream, start or {})
+    training = [sample for sample in samples if sample.is_labelled and sample.split == "train"]
+    stream = Batches(training, recipe)
+    checkpoint, run = (
+        out / "checkpoint.safetensors",
+        _describe(stream, start or {}) | {"max_minutes": max_minutes},
+    )
     resumes = checkpoint.exists()
-    if not resumes and (out / "model.onnx").exists():
-        raise InvalidFile(f"{out} already holds a model. Choose another folder.")
+    if (out / "model.onnx").exists():
+        raise InvalidFile(
+            f"{out} holds a finished model. Choose another folder; --from tunes it further."
+        )
     fabric = hardware.launch()
     learner = Learner(
         recipe, fabric, start or {}, pretrained=recipe.pretrained and not (resumes or start)
@@ -121,8 +129,9 @@ def train(
             row["val_iou"] = iou
         state.history.append(row)
         losses.clear()
+        write_curves(out, state)
 
-    if start and not resumes:
+    if start and not resumes and fabric.is_global_zero:
         check()
     numbers = itertools.count(
         state.step * fabric.world_size + fabric.global_rank, fabric.world_size
@@ -148,8 +157,9 @@ def train(
             break
     if not fabric.is_global_zero:
         return None
+    note_training(out, (sample for sample in labelled if sample.split == "train"))
     export_model(network, recipe, out / "model.onnx")
-    write_progress(out, state, held_out or labelled)
+    write_samples(out, held_out or labelled)
     return state
 
 

@@ -33,12 +33,15 @@ def validation_iou(network: nn.Module, batch: Batch) -> float | None:
     return (overlap[labelled] / union[labelled]).mean().item() if labelled.any() else None
 
 
-def write_progress(out: Path, state: RunState, samples: Sequence[Sample]) -> None:
-    """Write `curves.csv`, `curves.png`, and the exported model's overlays on a few samples."""
+def write_curves(out: Path, state: RunState) -> None:
     export.write_table(out / "curves.csv", ("step", "minutes", "loss", "val_iou"), state.history)
     plots.curves(
         out / "curves.png", state.history, {"loss": "training loss", "val_iou": "IoU on val"}
     )
+
+
+def write_samples(out: Path, samples: Sequence[Sample]) -> None:
+    """Write the exported model's overlays on a few of the samples."""
     segmenter = Segmenter(model=out / "model.onnx")
     for number, sample in enumerate(samples[:: math.ceil(len(samples) / _OVERLAYS) or 1], start=1):
         write_comparison(out / "samples", str(number), segmenter, sample)

@@ -112,22 +112,16 @@ def make_targets(
             targets.set("sclera", np.clip(masks["eyeball"] - masks["iris"] - masks["pupil"], 0, 1))
     grid = Box.of(half.shape).grid()
     for plane, ellipse in (("limbus_disc", labelled.limbus), ("pupil_disc", labelled.pupil)):
-        if ellipse and outline:
+        if ellipse:
             seen = ellipse.transformed(half.matrix)
             targets.set(plane, np.clip((1 - seen.reach(*grid)) * seen.radius + 0.5, 0, 1))
-    if outline and not labelled.pupil and _lacks_pupil(labelled, outline):
+    # Labellers leave out a pupil that they cannot make out in a dark iris.
+    is_left_out = "pupil" in masks and not labelled.pupil and not labelled.masks["pupil"].any()
+    if outline and (is_left_out or labelled.iris_is_disc):
         middle = outline.limbus.transformed(half.matrix).reach(*grid) < 0.8
         for plane in ("iris", "pupil", "pupil_disc"):
             targets.forget(plane, middle)
     return targets
-
-
-def _lacks_pupil(labelled: Labelled, outline: Outline) -> bool:
-    """Whether the labeller left the pupil out, as they do where a dark iris hides it."""
-    if "pupil" in labelled.masks:
-        return not labelled.masks["pupil"].any()
-    iris = labelled.masks.get("iris")
-    return iris is not None and bool(np.count_nonzero(iris) > 0.995 * cv2.contourArea(outline.hull))
 
 
 def _rule_out_noise(targets: Targets, picture: Floats, radius: float) -> None:
