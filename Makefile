@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPUS ?= $(IRISKIT_CORPUS)
 
-.PHONY: demo test lint format bench bench-loader wheel-check model ablation example clean
+.PHONY: demo test lint format bench bench-loader bench-tuning wheel-check model ablation example clean
 
 demo: .venv/.installed  ## Render eyes, segment them and score the result, without torch
 	rm -rf demo
@@ -33,6 +33,9 @@ bench: .venv/.dev  ## Speed beside the yardstick; run it on a quiet machine
 
 bench-loader: .venv/.dev  ## Training with the data loader, against batches held in memory
 	$(BIN)/python benchmarks/loader.py $(CORPUS)
+
+bench-tuning: .venv/.dev  ## Tune the ablation's base, which has not seen mmu1, to 50 of its images
+	$(BIN)/python benchmarks/fine_tuning.py $(CORPUS) runs/ablation/base mmu1
 
 model: .venv/.dev  ## Train the default model again
 	$(BIN)/iriskit train $(CORPUS) --out runs/default --share africa=1.3 --share interval=1.3 \

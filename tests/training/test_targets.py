@@ -54,6 +54,15 @@ def test_the_four_classes_sum_to_one(convex):
     assert classes.sum(1).numpy() == pytest.approx(1, abs=1e-5)
 
 
+def test_balancing_the_noise_head_favours_lashes(batch):
+    def pull(term):
+        logits = torch.zeros(4, 5, 64, 80, requires_grad=True)
+        objective(logits, batch, replace(SMALL, loss=(), noise_loss=(term,)), 0).backward()
+        return -logits.grad[:, 3].min()
+
+    assert pull("Db") > pull("D") > 0
+
+
 def test_a_batch_depends_only_on_the_seed_and_its_number(data, batch):
     def images(seed, number):
         return Batches(read_dataset(data, []), replace(SMALL, batch_size=4, seed=seed))[

@@ -9,7 +9,7 @@ import typer
 
 from iriskit.cli.console import Convex, ConvexAll, Data, printable, progress_bar, refuse, say
 from iriskit.cli.data import Sets, Subject, checked, read_samples
-from iriskit.training.recipe import FINE_TUNING, PRESETS, loss_terms
+from iriskit.training.recipe import PRESETS, fine_tuning, loss_terms
 
 
 class Preset(StrEnum):
@@ -99,10 +99,7 @@ def train(
     recipe, weights = PRESETS[preset or "compact"], None
     if start:
         trained = load_trained(start)
-        recipe = replace(
-            recipe, architecture=trained.architecture, info=trained.info, **FINE_TUNING
-        )
-        weights = trained.weights
+        recipe, weights = fine_tuning(trained.architecture, trained.info), trained.weights
     if single_head:
         recipe = replace(recipe, architecture=replace(recipe.architecture, noise=()))
     recipe = replace(

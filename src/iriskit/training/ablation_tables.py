@@ -8,6 +8,8 @@ from iriskit.evaluation.run import TITLES
 from iriskit.training.ablation import EXACT, TRACED, Scores
 
 _SEEDS = ("D", "D seed 1", "D seed 2")
+_FOUND = "miou_where_found"  # on a small set, a few failures can outweigh all else
+_TITLES = TITLES | {_FOUND: ("mIoU where found", ".4f")}
 _PAPER_MEASURES = ("accuracy", "precision", "recall", "miou")
 # A table's headings, and the column that stands under each.
 _TABLE_1 = {name: name for name in ("D", "Db", "D+B", "D+S", "D+B+S", "D+P", "D+P+NE", "C", "C+NE")}
@@ -24,7 +26,9 @@ def write_tables(path: Path, columns: Mapping[str, Scores]) -> str:
         n for n, row in first.items() if "iris_iou" in row and ("pupil_iou" in row or "dr" in row)
     ]
     classes = [
-        (name, measure) for name in geometry for measure in (*_PAPER_MEASURES, "icrate", "failed")
+        (name, measure)
+        for name in geometry
+        for measure in (*_PAPER_MEASURES, "icrate", "failed", _FOUND)
     ]
     usable = [(name, "usable_iou") for name, row in first.items() if "usable_iou" in row]
     lashes = [(TRACED, measure) for measure in (*_PAPER_MEASURES, "eyelashes_iou")]
@@ -32,7 +36,11 @@ def write_tables(path: Path, columns: Mapping[str, Scores]) -> str:
     sections = (
         ("Table 1: the geometry loss and the convex prior", _TABLE_1, classes),
         ("Table 2: the noise loss", _TABLE_2, [*lashes, *usable]),
-        ("One head against two", _HEADS, [*((name, "miou") for name in geometry), *brief]),
+        (
+            "One head against two",
+            _HEADS,
+            [*((name, measure) for name in geometry for measure in ("miou", _FOUND)), *brief],
+        ),
         ("Lash labels", _LABELS, brief),
     )
     text = "\n".join(
@@ -42,6 +50,12 @@ def write_tables(path: Path, columns: Mapping[str, Scores]) -> str:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
     return text
+
+
+def _value(scores: Mapping[str, float], measure: str) -> float:
+    if measure == _FOUND:  # a failed image adds zero to the mean
+        return scores["miou"] * scores["images"] / max(1, scores["images"] - scores["failed"])
+    return scores[measure]
 
 
 def _table(
@@ -54,9 +68,9 @@ def _table(
     yield line("---", "---", *["---:"] * (len(headings) + 1))
     previous = None
     for name, measure in rows:
-        title, form = TITLES[measure]
-        seeds = [columns[column][name][measure] for column in _SEEDS]
-        values = [columns[column][name][measure] for column in headings.values()]
+        title, form = _TITLES[measure]
+        seeds = [_value(columns[column][name], measure) for column in _SEEDS]
+        values = [_value(columns[column][name], measure) for column in headings.values()]
         text = "".join(f"&#{ord(c)};" if not (c.isalnum() or c in " ,-") else c for c in name)
         label = "" if name == previous else f"{text} ({columns['D'][name]['images']})"
         yield line(

@@ -22,11 +22,6 @@ def _separable(inputs: int, outputs: int, rate: int = 1) -> nn.Sequential:
     return nn.Sequential(depthwise, *_pointwise(inputs, outputs))
 
 
-def _dense(inputs: int, outputs: int, rate: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, 3, padding=rate, dilation=rate, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
 def _logits(inputs: int, maps: int) -> nn.Conv2d:
     layer = nn.Conv2d(inputs, maps, 1)
     layer.bias = nn.Parameter(torch.full((maps,), -2.0))  # most pixels belong to no map
@@ -107,19 +102,19 @@ class LightHead(nn.Module):
 
 
 class DeepLabHead(nn.Module):
-    """DeepLabV3+'s ASPP and decoder at full width, ending in half-size logits."""
+    """DeepLabV3+'s ASPP and decoder, with its separable convolutions, ending in half-size logits."""
 
     def __init__(
         self, features: list[int], widths: tuple[int, ...], rates: tuple[int, ...], maps: int
     ) -> None:
         super().__init__()
         (deep, shallow), (width, skip) = features, widths
-        atrous = [_dense(deep, width, rate) for rate in rates]
+        atrous = [_separable(deep, width, rate) for rate in rates]
         self.branches = nn.ModuleList([_pointwise(deep, width), *atrous])
         self.pooled = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(deep, width, 1), nn.ReLU())
         self.project = _pointwise(width * (len(rates) + 2), width)
         self.skip = _pointwise(shallow, skip)
-        self.mix = nn.Sequential(_dense(width + skip, width), _dense(width, width))
+        self.mix = nn.Sequential(_separable(width + skip, width), _separable(width, width))
         self.logits = _logits(width, maps)
 
     def forward(self, features: list[Tensor]) -> Tensor:

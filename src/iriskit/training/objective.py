@@ -88,18 +88,18 @@ def _head(
     counts = torch.where(
         is_whole.new_tensor([name in NOISE for name in names]), is_present, is_whole
     )
-    dice = sum(
-        loss(found, values, known=known, weights=weights * counts, smoothing=_SMOOTHING)
-        for term, loss in (("D", losses.dice_loss), ("Db", losses.balanced_dice_loss))
-        if term in terms
-    )
+    dice, counted = found.new_zeros(()), weights * counts
+    if "D" in terms:
+        dice = losses.dice_loss(found, values, known=known, weights=counted, smoothing=_SMOOTHING)
+    if "Db" in terms:
+        dice = dice + _balanced_dice(found, values, known, counted, names)
     surface = (
         losses.surface_loss(found, values, known=known, weights=weights) if "S" in terms else None
     )
     boundary = plain = found.new_zeros(())
     if {"B", "E"} & set(terms):
         # A partial label tells one plane from all that is not it: two classes at a time.
-        pairs, truths = (torch.stack([maps, 1 - maps], dim=2) for maps in (found, values))
+        pairs, truths = _with_rest(found), _with_rest(values)
     if "B" in terms:
         # A step from a known to an unknown pixel is no boundary.
         band = losses.boundary_band(values) * known * (losses.boundary_band(known) == 0)
@@ -108,3 +108,31 @@ def _head(
         plain = (losses.cross_entropy(pairs, truths) * known).mean((-2, -1)) @ weights
     scheduled = losses.head_loss(dice=dice, boundary=boundary, surface=surface, done=done)
     return scheduled + _CROSS_ENTROPY_WEIGHT * plain
+
+
+def _with_rest(maps: Tensor) -> Tensor:
+    """(N, planes, H, W) to (N, planes, 2, H, W): each plane beside all that is not it."""
+    return torch.stack([maps, 1 - maps], dim=2)
+
+
+def _balanced_dice(
+    found: Tensor, values: Tensor, known: Tensor, weights: Tensor, names: tuple[str, ...]
+) -> Tensor:
+    """The geometry's planes are balanced against each other, and a noise plane against its rest.
+
+    Against reflections, which are rarer still, lashes would lose all their weight.
+    """
+    shapes = [number for number, name in enumerate(names) if name not in NOISE]
+    groups = [(shapes, found[:, shapes], values[:, shapes])] if shapes else []
+    groups += [
+        ([number], _with_rest(found[:, [number]])[:, 0], _with_rest(values[:, [number]])[:, 0])
+        for number, name in enumerate(names)
+        if name in NOISE
+    ]
+    each = [
+        losses.balanced_dice_loss(
+            ours, theirs, known=known[:, chosen], weights=weights[:, chosen], smoothing=_SMOOTHING
+        )
+        for chosen, ours, theirs in groups
+    ]
+    return torch.stack(each).sum(0)

@@ -88,5 +88,8 @@ PRESETS = {
         extra_augmentations=False,
     ),
 }
-# What changes when a trained model is tuned to new images.
-FINE_TUNING: dict[str, Any] = {"steps": 1500, "encoder_rate": 4e-4, "decoder_rate": 1.2e-3}
+
+
+def fine_tuning(architecture: Architecture, info: ModelInfo) -> Recipe:
+    """The recipe that tunes a trained network to new images."""
+    return Recipe(architecture, info, steps=1500, encoder_rate=4e-4, decoder_rate=1.2e-3)

@@ -22,6 +22,7 @@ MIN_CONFIDENCE = 0.5
 _LEADS = 3  # places to look at more closely
 _LEAD_PROBABILITY = 0.2
 _CLOSER_LOOKS = 3
+_LONGEST_ZOOM = 3.6  # from the overview to the close look, without one in between
 _NOTICED = 24  # an iris so many pixels across in a view is noticed reliably
 _SMALLEST_SOUGHT, _WIDEST_FRAME = 40, 20  # search for an iris from 40 pixels, or 1/20 of the frame
 _SMALLEST_RADIUS = 6  # pixels of the image; enlarged further, any dark speck passes for an iris
@@ -52,7 +53,7 @@ class NeuralEngine:
             if self._is_close(looks[-1], limbus):
                 break
             scale = self._radius / limbus.radius
-            if len(looks) == 1 and scale > 3.6 * 2 * overview.view.scale:
+            if len(looks) == 1 and scale > _LONGEST_ZOOM * 2 * overview.view.scale:
                 scale /= 2  # the close look misses the eye's corners, and the overview blurs them
             looks.append(self._network.look(grey, View.on(limbus.centre, scale, self._shape)))
             found = fit_disc(looks[-1], "limbus", near=limbus)

@@ -15,7 +15,7 @@ from iriskit.geometry.shapes import Box, Ellipse, Mask, Parabola, to_frame
 from iriskit.geometry.view import View
 from iriskit.masks import Masks
 
-_HIDDEN_WEIGHT = 0.3  # of an outline's point under a lid, which the network can only infer
+_HIDDEN_WEIGHT = 0.15  # of an outline's point under a lid, which the network can only infer
 _FEATHER = 6  # pixels over which a closer look takes over from a wider one
 _LASH_REACH, _GLARE_REACH = 1.1, 0.1  # from the opening, in iris radii
 _LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
@@ -103,10 +103,8 @@ def _lids(look: Look, opening: Mask, limbus: Ellipse) -> tuple[Parabola | None, 
 
     def fit(side: Mask) -> Parabola | None:
         side &= np.abs(u) < _LID_SPAN * limbus.radius
-        crosses_iris = (
-            np.abs(u[side]) < 0.8 * limbus.radius
-        ).sum() > 0.5 * limbus.radius * look.view.scale
-        return fit_parabola(points[side], tilt) if crosses_iris else None
+        over_iris = np.count_nonzero(np.abs(u[side]) < 0.8 * limbus.radius) / look.view.scale
+        return fit_parabola(points[side], tilt) if over_iris > 0.5 * limbus.radius else None
 
     return fit(v < level), fit(v >= level)
 
