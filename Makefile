@@ -38,8 +38,11 @@ bench-tuning: .venv/.dev  ## Tune the ablation's base, which has not seen mmu1, 
 	$(BIN)/python benchmarks/fine_tuning.py $(CORPUS) runs/ablation/base mmu1
 
 model: .venv/.dev  ## Train the default model again
-	$(BIN)/iriskit train $(CORPUS) --out runs/default --share africa=1.3 --share interval=1.3 \
+	$(BIN)/iriskit train $(CORPUS) --out runs/first --share africa=1.3 --share interval=1.3 \
 		--share iitd=1.15 --share mmu1=0.7 --share openeds=0.3 --share visible=0.3
+	$(BIN)/iriskit train $(CORPUS) --out runs/default --from runs/first --steps 560 \
+		--ellipse-weight 0.1 --share africa=1.1 --share interval=2.5 --share iitd=1.2 \
+		--share openeds=0.25 --share visible=0.35
 
 ablation: .venv/.dev  ## The experiments of the two-headed paper
 	$(BIN)/iriskit ablate $(CORPUS) --out runs/ablation --leave-out mmu1 --hold-out openeds:1

@@ -1,7 +1,7 @@
 """Time segmentation beside the yardstick, and print a Markdown table.
 
 The yardstick is open-iris's architecture with random weights: a baseline for time only. It is run
-before each row, so that a drift in the machine's speed affects both sides of a ratio.
+before each row, and the median of those times is used, so that one slow spell flatters no ratio.
 """
 
 import statistics
@@ -103,12 +103,14 @@ def main(folder):
         ),
         ("`iriskit segment`, one image, with start-up", command, usual[:1], 1),
     ]
-    baseline = yardstick()
-    print("| task | ms an image | yardstick, ms | times the yardstick's speed |")
-    print("| --- | ---: | ---: | ---: |")
+    baseline, theirs, ours = yardstick(), [], {}
     for title, function, inputs, images in rows:
-        theirs, ours = milliseconds(baseline, [None]), milliseconds(function, inputs) / images
-        print(f"| {title} | {ours:.1f} | {theirs:.0f} | {theirs / ours:.1f} |", flush=True)
+        theirs.append(milliseconds(baseline, [None]))
+        ours[title] = milliseconds(function, inputs) / images
+    middle = statistics.median(theirs)
+    print("| task | ms an image | times the yardstick's speed |\n| --- | ---: | ---: |")
+    for title, time_taken in {"the yardstick, one thread": middle, **ours}.items():
+        print(f"| {title} | {time_taken:.1f} | {middle / time_taken:.1f} |")
 
 
 if __name__ == "__main__":

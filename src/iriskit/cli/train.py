@@ -52,6 +52,9 @@ def train(
     noise_weight: Annotated[
         float | None, typer.Option(min=0, help="The noise head's weight.")
     ] = None,
+    ellipse_weight: Annotated[
+        float | None, typer.Option(min=0, help="The weight of ellipses, against 1 for masks.")
+    ] = None,
     convex: Convex = False,
     convex_all: ConvexAll = False,
     single_head: Annotated[
@@ -86,6 +89,7 @@ def train(
             "loss": None if loss is None else loss_terms(loss),
             "noise_loss": None if noise_loss is None else loss_terms(noise_loss),
             "noise_weight": noise_weight,
+            "ellipse_weight": ellipse_weight,
             "shares": dict(map(_share, share or ())),
         }
     except ValueError as error:

@@ -8,15 +8,13 @@ from torch import Tensor
 from iriskit.training import losses
 from iriskit.training.batches import Batch
 from iriskit.training.convex import ConvexPrior
-from iriskit.training.planes import CLASSES, GEOMETRY, NOISE, PLANES
+from iriskit.training.planes import CLASSES, DISCS, GEOMETRY, NOISE, PLANES
 from iriskit.training.recipe import Recipe
 
 _CROSS_ENTROPY_WEIGHT = 2.0
 _SMOOTHING = 4.0  # pixels; an absent class then pays for a false blob, but not for a faint haze
 _WHOLE = 0.93  # of the pixels at which anything is known
 _SHORTEST_BAND = 150.0  # pixels
-# Ellipses and masks of one image come from different labellers; where they differ, the masks rule.
-_WEIGHTS = {"limbus_disc": 0.6, "pupil_disc": 0.6}
 
 
 def planes(logits: Tensor, *, convex: bool | Literal["all"] = False) -> Tensor:
@@ -60,12 +58,12 @@ def objective(logits: Tensor, batch: Batch, recipe: Recipe, done: float) -> Tens
             )
             for maps in (found, values)
         )
-        return _head(found, values, known, PLANES, recipe.loss, done).mean()
+        return _head(found, values, known, PLANES, recipe.loss, done, recipe.ellipse_weight).mean()
     geometry, noise = zip(
         *(maps.split(len(GEOMETRY), dim=1) for maps in (found, values, known)), strict=True
     )
     return losses.total_loss(
-        _head(geometry[0], geometry[1], geometry[2], GEOMETRY, recipe.loss, done),
+        _head(geometry[0], geometry[1], geometry[2], GEOMETRY, recipe.loss, done, recipe.ellipse_weight),
         _head(noise[0], noise[1], noise[2], NOISE, recipe.noise_loss, done),
         noise_weight=recipe.noise_weight,
     ).mean()
@@ -78,9 +76,10 @@ def _head(
     names: tuple[str, ...],
     terms: tuple[str, ...],
     done: float,
+    ellipse_weight: float = 1.0,
 ) -> Tensor:
     """The chosen terms on the planes `names`, for each image."""
-    weights = found.new_tensor([_WEIGHTS.get(name, 1.0) for name in names])
+    weights = found.new_tensor([ellipse_weight if name in DISCS else 1.0 for name in names])
     # Dice on a plane that is known only in part would push the edge away from the known side. Noise
     # on real eyes is never known in full, and counts wherever some of it is.
     is_whole = known.sum((-2, -1)) >= _WHOLE * known.amax(1, keepdim=True).sum((-2, -1))

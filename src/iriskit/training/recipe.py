@@ -55,6 +55,8 @@ class Recipe:
     loss: tuple[str, ...] = ("D", "B", "E")
     noise_loss: tuple[str, ...] = ("D", "E")
     noise_weight: float = 0.5
+    # An image's ellipses and masks may come from different labellers; below 1, the masks rule.
+    ellipse_weight: float = 0.6
     convex: bool | Literal["all"] = False  # train through the convex prior, as in `Segmenter`
     extra_augmentations: bool = True  # ours, on top of the paper's
     # Rendered lashes are labelled exactly, or by two pens and then perhaps aligned.
