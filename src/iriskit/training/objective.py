@@ -63,7 +63,15 @@ def objective(logits: Tensor, batch: Batch, recipe: Recipe, done: float) -> Tens
         *(maps.split(len(GEOMETRY), dim=1) for maps in (found, values, known)), strict=True
     )
     return losses.total_loss(
-        _head(geometry[0], geometry[1], geometry[2], GEOMETRY, recipe.loss, done, recipe.ellipse_weight),
+        _head(
+            geometry[0],
+            geometry[1],
+            geometry[2],
+            GEOMETRY,
+            recipe.loss,
+            done,
+            recipe.ellipse_weight,
+        ),
         _head(noise[0], noise[1], noise[2], NOISE, recipe.noise_loss, done),
         noise_weight=recipe.noise_weight,
     ).mean()
