@@ -102,7 +102,7 @@ class LightHead(nn.Module):
 
 
 class DeepLabHead(nn.Module):
-    """DeepLabV3+'s ASPP and decoder, with its separable convolutions, ending in half-size logits."""
+    """DeepLabV3+'s ASPP and decoder, with separable convolutions, ending in half-size logits."""
 
     def __init__(
         self, features: list[int], widths: tuple[int, ...], rates: tuple[int, ...], maps: int
