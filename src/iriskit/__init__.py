@@ -1,6 +1,6 @@
 """Find the iris in an eye image, in milliseconds on a CPU."""
 
-from iriskit.api import segment
+from iriskit.api import segment, segment_all
 from iriskit.batch import segment_files
 from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage, IriskitError
 from iriskit.eye import Eye
@@ -20,5 +20,6 @@ __all__ = [
     "Parabola",
     "Segmenter",
     "segment",
+    "segment_all",
     "segment_files",
 ]

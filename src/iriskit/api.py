@@ -1,5 +1,6 @@
 """The one-call functions."""
 
+import os
 from functools import lru_cache
 from typing import Any
 
@@ -15,8 +16,17 @@ def segment(image: ImageSource, **options: Any) -> Eye:
     The options are those of `Segmenter`; one is kept for each set of them. Raises `InvalidImage`,
     `EyeNotFound` or `FileNotFoundError`.
     """
-    model = model_path(options.pop("model", None)).absolute()
-    return _segmenter(model.stat().st_mtime_ns, model=model, **options)(image)
+    return _kept(**options)(image)
+
+
+def segment_all(image: ImageSource, **options: Any) -> list[Eye]:
+    """Every eye in an image, from left to right. There may be none. Otherwise as `segment`."""
+    return _kept(**options).all(image)
+
+
+def _kept(model: str | os.PathLike[str] | None = None, **options: Any) -> Segmenter:
+    path = model_path(model).absolute()
+    return _segmenter(path.stat().st_mtime_ns, model=path, **options)
 
 
 @lru_cache(maxsize=8)

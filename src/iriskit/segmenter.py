@@ -39,9 +39,17 @@ class Segmenter:
     def __call__(self, image: ImageSource) -> Eye:
         """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
 
-        Raises `InvalidImage`, `EyeNotFound` or `FileNotFoundError`.
+        Of several eyes it is the surest. Raises `InvalidImage`, `EyeNotFound` or
+        `FileNotFoundError`.
         """
-        eye = self._engine(read_grey(image))
-        if eye is None:
-            raise EyeNotFound(f"No open eye was found in {describe(image)}.")
-        return eye
+        if eyes := self.all(image):
+            return max(eyes, key=lambda eye: eye.confidence)
+        raise no_eye(describe(image))
+
+    def all(self, image: ImageSource) -> list[Eye]:
+        """Every eye in the image, from left to right. There may be none."""
+        return sorted(self._engine(read_grey(image)), key=lambda eye: eye.limbus.x)
+
+
+def no_eye(name: str) -> EyeNotFound:
+    return EyeNotFound(f"No open eye was found in {name}.")

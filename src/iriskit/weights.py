@@ -9,8 +9,10 @@ from typing import Any, Self
 
 from iriskit.errors import InvalidFile
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OUTPUTS = ("opening", "limbus", "pupil", "eyelashes", "reflections")
+# A network may also give the two discs as ellipses label them, which differs a little from masks.
+OUTLINES = ("limbus_outline", "pupil_outline")
 _FOLDER = Path(__file__).parent / "models"
 _KEY = "iriskit"
 CONVEX_PRIOR = _FOLDER / "priors" / "convex.onnx"
@@ -23,6 +25,7 @@ class ModelInfo:
     input_shape: tuple[int, int]  # height, width
     iris_radius: float  # in input pixels, in the close look that the network is trained on
     outputs: tuple[str, ...] = OUTPUTS
+    overview_shape: tuple[int, int] | None = None  # a smaller input for the first look
 
     def to_metadata(self) -> dict[str, str]:
         return {_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})}
@@ -30,7 +33,13 @@ class ModelInfo:
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         height, width = fields["input_shape"]
-        return cls((height, width), fields["iris_radius"], tuple(fields["outputs"]))
+        overview = fields.get("overview_shape")  # since version 2
+        return cls(
+            (height, width),
+            fields["iris_radius"],
+            tuple(fields["outputs"]),
+            overview and tuple(overview),
+        )
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:

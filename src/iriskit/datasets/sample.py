@@ -40,6 +40,7 @@ class Labelled:
     masks: dict[str, Mask]
     pupil: Ellipse | None = None
     limbus: Ellipse | None = None
+    near: Ellipse | None = None  # roughly where the iris is; no label
 
     @property
     def iris_is_disc(self) -> bool:
@@ -61,6 +62,7 @@ class Sample:
     readers: tuple[MaskReader, ...] = field(default=(), compare=False)
     pupil: Ellipse | None = None
     limbus: Ellipse | None = None
+    near: Ellipse | None = None  # roughly where the iris is; no label
 
     @property
     def is_labelled(self) -> bool:
@@ -75,7 +77,7 @@ class Sample:
             hole = self.pupil.raster(Box.of(image.shape))
             if np.count_nonzero(masks["iris"] & hole) > 0.4 * np.count_nonzero(hole):
                 masks["iris"] = masks["iris"] & ~hole  # it was drawn as a disc
-        return Labelled(image, _nested(masks), self.pupil, self.limbus)
+        return Labelled(image, _nested(masks), self.pupil, self.limbus, self.near)
 
     def problems(self) -> list[str]:
         """All that would keep `load` from working."""

@@ -53,6 +53,10 @@ class View:
         inverse = self.inverse
         return points @ inverse[:, :2].T + inverse[:, 2]
 
+    def part(self, box: Box) -> "View":
+        """A box of this view's pixels, as a view of its own."""
+        return View(self.matrix - [[0, 0, box.left], [0, 0, box.top]], box.shape)
+
     def halved(self) -> "View":
         """The same field at half the resolution."""
         matrix = self.matrix / 2 - [[0, 0, 0.25], [0, 0, 0.25]]

@@ -42,16 +42,19 @@ class Anatomy:
         x, y = shot.normal(0, 0.16 * radius, 2).tolist()
         centre = shape[1] / 2 + x, shape[0] / 2 + 0.15 * radius + y
         tilt = shot.normal(0, 0.04 + 0.08 * difficulty)
-        half_width, lower = person.uniform(2.0, 2.7), person.uniform(0.5, 0.9)
-        upper = person.uniform(0.9, 1.25) + difficulty * shot.uniform(-0.65, 0.3)
+        half_width, lower = person.uniform(1.9, 2.7), person.uniform(0.5, 0.95)
+        upper = person.uniform(0.9, 1.25) + difficulty * shot.uniform(-0.7, 0.45)
         # The iris rides between the lids, a little toward the upper one.
         up = (lower - upper) / 2 - 0.08 + shot.normal(0, 0.04 + 0.17 * difficulty)
-        aside = float(np.clip(shot.normal(0, 0.12 + 0.5 * difficulty), -1.25, 1.25))
+        aside = float(np.clip(shot.normal(0, 0.12 + 0.7 * difficulty**2), -1.55, 1.55))
         x, y = from_frame(np.array(aside * radius), np.array(up * radius), centre, tilt)
         facing = math.sqrt(1 - (aside**2 + min(up**2, 0.5)) / EYEBALL_RADIUS**2)
+        tall = person.uniform(0.96, 1.0)
         across = tilt + math.atan2(up, aside) + math.pi / 2
-        size = radius * shot.uniform(0.3 - 0.13 * difficulty, 0.5 + 0.22 * difficulty)
-        dx, dy = person.normal(0, 0.03 * radius, 2)
+        size = radius * shot.uniform(0.3 - 0.15 * difficulty, 0.5 + 0.22 * difficulty)
+        # The pupil lies behind the limbus, but the cornea's refraction shows it further forward.
+        dx, dy = person.normal(0, 0.03 * radius, 2) + 0.04 * facing * (np.array([x, y]) - centre)
+        limbus = Ellipse(0, 0, radius, radius * facing, across)
         return cls(
             centre,
             radius,
@@ -62,7 +65,7 @@ class Anatomy:
             lower=0.5 * lower if closed else lower,
             skew=person.uniform(0, 0.35),
             pinch=person.uniform(0, 0.45),
-            limbus=Ellipse(x, y, radius, radius * facing, across),
+            limbus=limbus.transformed(np.array([[1, 0, x], [0, tall, y]])),
             pupil=Ellipse(x + dx, y + dy, size, size * facing * shot.uniform(0.94, 1), across),
         )
 

@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats
-from iriskit.synthetic.strokes import hairs
+from iriskit.synthetic.strokes import glints, hairs, shine
 from iriskit.synthetic.texture import blur, clouds, ramp
 
 
 def clutter(rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
     """A random grey picture, from 0 to 1."""
     picture = np.full(shape, rng.uniform(0.15, 0.9), np.float32)
-    for paint in (_texture, _heap, _grating, _hair, _writing, _discs):
-        if rng.random() < (0.55 if paint in (_texture, _discs) else 0.25):
+    for paint in (_texture, _heap, _grating, _hair, _writing, _discs, _wheel):
+        if rng.random() < (0.5 if paint in (_texture, _discs) else 0.22):
             picture = paint(rng, picture)
     return blur(np.clip(picture, 0, 1), rng.choice([0.3, 0.7, 1.5, 3]))
 
@@ -74,4 +74,27 @@ def _discs(rng: np.random.Generator, picture: Floats) -> Floats:
             cover = ramp((1 - Ellipse(x, y, radius, radius * flat).reach(*grid)) * radius, 1.5)
             picture = picture + (rng.random() ** 2 + relief - picture) * cover
             radius *= rng.uniform(0.3, 0.9)
+        if rng.random() < 0.4:  # glossy, as a button, a lens or a berry is
+            spots = glints(
+                rng, (picture.shape[0], picture.shape[1]), Ellipse(x, y, *[2 * radius] * 2)
+            )
+            picture = shine(picture, spots, radius, 1)
     return picture.astype(np.float32)
+
+
+def _wheel(rng: np.random.Generator, picture: Floats) -> Floats:
+    """Spokes, petals, growth rings or ripples around a dark middle."""
+    x, y = rng.uniform(0.25, 0.75, 2) * picture.shape[::-1]
+    across, down = Box.of(picture.shape).grid()
+    radius = rng.uniform(0.08, 0.5) * picture.shape[0]
+    reach = Ellipse(x, y, radius, radius * rng.uniform(0.6, 1), rng.uniform(0, 3)).reach(
+        across, down
+    )
+    reach = reach + rng.choice([0, 0.05]) * clouds(rng, picture.shape, radius / 2)
+    spokes = np.arctan2(down - y, across - x) * int(rng.integers(4, 40))
+    pattern = np.sin(spokes if rng.random() < 0.5 else reach * rng.uniform(8, 40))
+    face = rng.random() + rng.uniform(0.05, 0.3) * pattern
+    face *= 1 - rng.random() * ramp(rng.uniform(0.1, 0.5) - reach, 0.05)
+    return (picture + (face - picture) * ramp(1 - reach, 0.02 + rng.random() ** 4)).astype(
+        np.float32
+    )

@@ -62,6 +62,9 @@ def iris_pattern(identity: int) -> Floats:
         - rng.uniform(0, 0.2) * furrows
         + rng.uniform(-0.22, 0.1) * ramp(-collarette, 0.12)
     )
+    relief *= rng.uniform(0.6, 1.7)
     ruff = 1 - rng.uniform(0.05, 0.4) * bump(outward, 0.03)
-    limbal_ring = 1 - rng.uniform(0, 0.35) * bump(outward - 0.96, 0.12)
+    limbal_ring = 1 - rng.uniform(-0.05, 0.35) * bump(outward - 0.96, rng.uniform(0.08, 0.3))
+    if rng.random() < 0.06:  # arcus senilis, a pale ring of old age
+        limbal_ring += rng.uniform(0.1, 0.5) * bump(outward - 0.85, 0.08)
     return np.asarray(np.clip(1 + relief, 0.2, None) * ruff * limbal_ring, np.float32)

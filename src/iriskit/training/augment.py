@@ -2,7 +2,7 @@
 
 They cover the paper's list: cropping, padding, both flips, translation, scaling, brightness,
 contrast, added and multiplied noise, and blur. The extras are ours: rotation, shading, gamma,
-motion blur, coarse sensors, JPEG, and drawn lashes, glints and spectacles.
+foreshortening, motion blur, sharpening, coarse sensors, dim light and JPEG.
 """
 
 import math
@@ -12,12 +12,10 @@ import numpy as np
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
-from iriskit.synthetic import strokes
 from iriskit.synthetic.texture import blur, clouds
-from iriskit.training.targets import Outline, Targets, halve
 from iriskit.weights import ModelInfo
 
-CLOSE_SHARE = 0.62  # the close look decides the accuracy; the others only have to find the eye
+CLOSE_SHARE = 0.66  # the close look decides the accuracy; the others only have to find the eye
 
 
 def random_view(
@@ -37,21 +35,22 @@ def random_view(
         centre = np.array(limbus.centre)
         scale = info.iris_radius / limbus.radius * math.exp(rng.normal(0, 0.08))
         place = middle + rng.normal(0, 0.1 * info.iris_radius, 2)
-    elif limbus and kind < 0.82:
+    elif limbus and kind < 0.84:
         centre = np.array(limbus.centre)
-        scale = info.iris_radius / limbus.radius * math.exp(rng.uniform(-2.4, 0.55))
+        scale = info.iris_radius / limbus.radius * math.exp(rng.uniform(-2.6, 0.55))
         place = middle * rng.uniform(0.2, 1.8, 2)
-    elif limbus and kind < 0.85:  # a false lead: a close look at skin, a brow or a corner
+    elif limbus and kind < 0.87:  # a false lead: a close look at skin, a brow or a corner
         centre = rng.uniform(0, (width, height))
         scale, place = info.iris_radius / limbus.radius * rng.uniform(0.7, 3), middle
     else:
         centre = np.array([width / 2, height / 2])
-        scale = View.fitting(Box.of(image_shape), shape).scale * rng.uniform(0.8, 1.2)
+        scale = View.fitting(Box.of(image_shape), shape).scale * rng.uniform(0.55, 1.1)
         place = middle * rng.uniform(0.85, 1.15, 2)
     turn = rng.choice(
         [rng.normal(0, 0.1), rng.uniform(-0.65, 0.65), rng.uniform(-3, 3)], p=[0.78, 0.2, 0.02]
     )
-    stretch = math.exp(rng.normal(0, 0.025))
+    # A camera to the side of the eye, or below it as in a headset, foreshortens it.
+    stretch = math.exp(rng.normal(0, 0.11 if turns and rng.random() < 0.08 else 0.015))
     flips = np.where(rng.random(2) < (0.5, 0.05), -1, 1)
     cos, sin = math.cos(turn * turns), math.sin(turn * turns)
     linear = scale * np.array([[cos, -sin], [sin, cos]]) * flips * (stretch, 1 / stretch)
@@ -67,52 +66,11 @@ def random_crop(rng: np.random.Generator, inside: Mask) -> Mask:
     return cropped
 
 
-def draw_noise(
-    rng: np.random.Generator, picture: Floats, targets: Targets, outline: Outline, view: View
-) -> Floats:
-    """Lay lashes, glints and spectacles over a real eye, and note them in its targets."""
-    limbus = outline.limbus.transformed(view.matrix)
-    radius = limbus.radius
-    if rng.random() < 0.3:
-        glints = strokes.glints(rng, view.shape, limbus)
-        picture = strokes.shine(picture, glints, radius, rng.uniform(0.8, 1.6))
-        targets.cover("reflections", halve((glints > strokes.GLINT_COVER).astype(np.float32)))
-    if rng.random() < 0.08:
-        rim, glare = strokes.spectacles(rng, view.shape, limbus)
-        picture = strokes.shine(picture + (rng.random() ** 3 - picture) * rim, glare, radius, 1)
-        targets.cover("reflections", halve((glare > strokes.GLINT_COVER).astype(np.float32)))
-    if rng.random() < 0.25 and len(outline.hull):
-        upper = rng.random() < 0.75
-        across = np.linspace(-1.9, 1.9, 200) * outline.limbus.radius
-        sag = across**2 / outline.limbus.radius * (0.2 if upper else -0.1)
-        edge = (
-            outline.hull[:, 1].min()
-            if upper
-            else outline.hull[:, 1].max() + 0.12 * outline.limbus.radius
-        )
-        lid = (
-            np.stack([outline.limbus.x + across, edge + sag, np.ones_like(sag)], 1) @ view.matrix.T
-        )
-        down = math.atan2(view.matrix[1, 1], view.matrix[0, 1])
-        lashes = strokes.lashes(
-            rng,
-            view.shape,
-            lid,
-            radius,
-            heading=down + math.pi * (upper and rng.random() < 0.45),
-            count=int(rng.integers(8, 60)),
-            length=rng.uniform(0.3, 0.85),
-        )
-        picture = picture * (1 - rng.uniform(0.5, 0.9) * blur(lashes, rng.uniform(0.3, 0.8)))
-        targets.cover("eyelashes", halve((lashes > strokes.LASH_COVER).astype(np.float32)))
-    return picture
-
-
 def random_camera(rng: np.random.Generator, picture: Floats, *, extras: bool) -> Floats:
     """A picture (0 to 1) under other light, through another lens and sensor."""
     if extras and rng.random() < 0.5:
         picture = picture * np.exp(
-            rng.uniform(0, 0.25) * clouds(rng, picture.shape, rng.uniform(60, 200))
+            rng.uniform(0, 0.35) * clouds(rng, picture.shape, rng.uniform(60, 200))
         )
     if extras and rng.random() < 0.7:
         picture = np.maximum(picture, 0) ** math.exp(rng.normal(0, 0.35))
@@ -131,8 +89,14 @@ def random_camera(rng: np.random.Generator, picture: Floats, *, extras: bool) ->
         small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         small = cv2.resize(_grain(rng, np.asarray(small, np.float32)), picture.shape[::-1])
         picture = np.asarray(small, np.float32)
+    elif extras and lens < 0.47:
+        picture = picture + rng.uniform(0.3, 2) * (picture - blur(picture, rng.uniform(0.6, 2)))
     if rng.random() < 0.35:
         picture = _grain(rng, picture)
+    if extras and rng.random() < 0.06:  # so dim that few grey levels are left, and black is cut off
+        levels = rng.uniform(10, 50)
+        counts = picture * levels + rng.uniform(0, 1.5) * rng.standard_normal(picture.shape)
+        picture = np.maximum(np.rint(counts - rng.uniform(0, 0.1) * levels), 0) / levels
     if extras and rng.random() < 0.12:
         levels = np.clip(picture * rng.uniform(60, 255), 0, 255).astype(np.uint8)
         _, jpeg = cv2.imencode(

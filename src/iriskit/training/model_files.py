@@ -11,6 +11,7 @@ from typing import Any
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.export import Dim
 
 from iriskit.atomic import replacing
 from iriskit.errors import InvalidFile
@@ -45,13 +46,29 @@ def load_trained(model: str | os.PathLike[str]) -> Trained:
 def export_model(network: nn.Module, recipe: Recipe, path: Path) -> None:
     """Write `path` (ONNX), and the same weights beside it as `.safetensors`."""
     network = copy.deepcopy(network).cpu()
-    write_tensors(
-        path.with_suffix(".safetensors"), network.state_dict(), {"recipe": asdict(recipe)}
+    weights = {name: t.half() if t.ndim > 1 else t for name, t in network.state_dict().items()}
+    write_tensors(path.with_suffix(".safetensors"), weights, {"recipe": asdict(recipe)})
+    network.load_state_dict(weights)
+    sides = {2: 16 * Dim("rows", min=2, max=256), 3: 16 * Dim("columns", min=2, max=256)}
+    example = torch.zeros(1, 1, *recipe.info.input_shape)
+    model = to_onnx(
+        network, example, "image", "logits", dynamic=sides if recipe.info.overview_shape else None
     )
-    model = to_onnx(network, torch.zeros(1, 1, *recipe.info.input_shape), "image", "logits")
+    _halve_kernels(model.graph)
     onnx.helper.set_model_props(model, recipe.info.to_metadata())
     with replacing(path) as draft:
         draft.write_bytes(model.SerializeToString())
+
+
+def _halve_kernels(graph: onnx.GraphProto) -> None:
+    """Store kernels in 16 bits. ONNX Runtime widens them once, as it loads the model."""
+    for kernel in graph.initializer:
+        if kernel.data_type == onnx.TensorProto.FLOAT and len(kernel.dims) > 1:
+            name, narrow = kernel.name, f"{kernel.name}.half"
+            values = onnx.numpy_helper.to_array(kernel).astype("float16")
+            kernel.CopyFrom(onnx.numpy_helper.from_array(values, narrow))
+            widen = onnx.helper.make_node("Cast", [narrow], [name], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, widen)
 
 
 def to_onnx(

@@ -26,7 +26,7 @@ def validation_iou(network: nn.Module, batch: Batch) -> float | None:
     found = torch.cat([planes(network(images)) for images in batch.images.split(8)])
     network.train()
     chosen = [PLANES.index("iris"), PLANES.index("usable")]
-    known = batch.known[:, chosen] > 0
+    known = batch.known[:, chosen]
     found, truth = (known & (maps[:, chosen] > 0.5) for maps in (found, batch.values))
     labelled = truth.sum((-2, -1)) > 0
     overlap, union = (found & truth).sum((-2, -1)), (found | truth).sum((-2, -1))

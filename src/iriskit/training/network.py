@@ -62,6 +62,29 @@ class Encoder(nn.Module):
         return list(reversed(self.body(images)))
 
 
+class Context(nn.Module):
+    """A vision transformer's tokens as a map. It knows much of the world, but no fine detail."""
+
+    _SHAPE = (192, 256)
+
+    def __init__(self, name: str, *, pretrained: bool) -> None:
+        super().__init__()
+        self.body: Any = timm.create_model(
+            name,
+            pretrained=pretrained,
+            in_chans=1,
+            img_size=self._SHAPE,
+            patch_size=16,
+            drop_path_rate=0.1,
+        )
+        self.channels: int = self.body.num_features
+
+    def forward(self, images: Tensor, onto: Tensor) -> Tensor:
+        images = functional.interpolate(images, self._SHAPE, mode="bilinear")
+        (tokens,) = self.body.forward_intermediates(images, 1, norm=True, intermediates_only=True)
+        return functional.interpolate(tokens, onto.shape[-2:], mode="bilinear").to(onto.dtype)
+
+
 class ASPP(nn.Module):
     """Atrous spatial pyramid pooling, with separable branches."""
 
@@ -128,11 +151,11 @@ class DeepLabHead(nn.Module):
 
 
 class TwoHeadedNetwork(nn.Module):
-    """Standardised grey images (N, 1, H, W) to logits (N, 5, H/2, W/2).
+    """Standardised grey images (N, 1, H, W) to logits (N, maps, H/2, W/2).
 
     The geometry head gives the opening, the limbus disc and the pupil disc; the noise head gives
     lashes and reflections (after Lazarski et al., Fig. 1b). An architecture without a noise head
-    has the first give all five.
+    has the first give all five. The two outlines, if there are any, come last.
     """
 
     def __init__(self, architecture: Architecture, *, pretrained: bool = False) -> None:
@@ -140,11 +163,21 @@ class TwoHeadedNetwork(nn.Module):
         self.encoder = Encoder(
             architecture.encoder, pretrained=pretrained, whole=architecture.deeplab
         )
+        channels, rates, noise = [*self.encoder.channels], architecture.rates, architecture.noise
+        self.context = None
+        if architecture.context:
+            self.context = Context(architecture.context, pretrained=pretrained)
+            channels[0] += self.context.channels
         head = DeepLabHead if architecture.deeplab else LightHead
-        channels, rates, noise = self.encoder.channels, architecture.rates, architecture.noise
-        self.geometry = head(channels, architecture.geometry, rates, maps=3 if noise else 5)
+        self._leading = 3 if noise else 5
+        maps = self._leading + 2 * architecture.outlines
+        self.geometry = head(channels, architecture.geometry, rates, maps)
         self.noise = head(channels, noise, rates, maps=2) if noise else None
 
     def forward(self, images: Tensor) -> Tensor:
         features = self.encoder(images)
-        return torch.cat([head(features) for head in (self.geometry, self.noise) if head], dim=1)
+        if self.context:
+            features[0] = torch.cat([features[0], self.context(images, features[0])], dim=1)
+        first, *outlines = self.geometry(features).split(self._leading, dim=1)
+        noise = [self.noise(features)] if self.noise else []
+        return torch.cat([first, *noise, *outlines], dim=1)

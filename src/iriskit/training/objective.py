@@ -1,6 +1,7 @@
 """The training objective: the network's maps, as the planes that labels describe, scored."""
 
-from typing import Literal
+import functools
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,16 +11,38 @@ from iriskit.training.batches import Batch
 from iriskit.training.convex import ConvexPrior
 from iriskit.training.planes import CLASSES, DISCS, GEOMETRY, NOISE, PLANES
 from iriskit.training.recipe import Recipe
+from iriskit.weights import OUTPUTS
 
 _CROSS_ENTROPY_WEIGHT = 2.0
 _SMOOTHING = 4.0  # pixels; an absent class then pays for a false blob, but not for a faint haze
 _WHOLE = 0.93  # of the pixels at which anything is known
+_OUTLINE_WEIGHT = 0.6
 _SHORTEST_BAND = 150.0  # pixels
 
 
-def planes(logits: Tensor, *, convex: bool | Literal["all"] = False) -> Tensor:
-    """The probability of each of `PLANES`, from the network's five logits."""
-    opening, limbus, pupil, lashes, reflections = logits.float().sigmoid().unbind(1)
+class _Maps(NamedTuple):
+    """Some planes of a batch: the network's probabilities, the targets, and where those count."""
+
+    names: tuple[str, ...]
+    found: Tensor
+    values: Tensor
+    known: Tensor
+
+    def only(self, names: tuple[str, ...]) -> "_Maps":
+        """Some of the planes, which must lie next to each other."""
+        first = self.names.index(names[0])
+        return _Maps(names, *(maps.narrow(1, first, len(names)) for maps in self[1:]))
+
+
+def planes(
+    logits: Tensor, *, convex: bool | Literal["all"] = False, outlines: bool = False
+) -> Tensor:
+    """The probability of each of `PLANES`, from the network's logits.
+
+    With `outlines`, the two discs are those that ellipses are fitted to, if there are such.
+    """
+    opening, limbus, pupil, lashes, reflections, *own = logits.float().sigmoid().unbind(1)
+    discs = own if outlines and own else (limbus, pupil)
     disc = opening * limbus
     hole = disc * pupil
     if convex:
@@ -31,8 +54,7 @@ def planes(logits: Tensor, *, convex: bool | Literal["all"] = False) -> Tensor:
         "sclera": opening - disc,
         "iris": disc - hole,
         "pupil": hole,
-        "limbus_disc": limbus,
-        "pupil_disc": pupil,
+        **dict(zip(DISCS, discs, strict=True)),
         "usable": (disc - hole) * (1 - lashes) * (1 - reflections),
         "eyelashes": lashes,
         "reflections": reflections,
@@ -48,53 +70,48 @@ def _convex(region: Tensor) -> Tensor:
 
 def objective(logits: Tensor, batch: Batch, recipe: Recipe, done: float) -> Tensor:
     """The mean loss of a batch, when the share `done` of the training budget is spent."""
-    found, values, known = planes(logits, convex=recipe.convex), batch.values, batch.known
-    if not recipe.architecture.noise:
-        # Fig. 1a: lashes are a fifth class, which takes its pixels from the other four.
-        lash, classes = PLANES.index("eyelashes"), len(CLASSES)
-        found, values = (
-            torch.cat(
-                [maps[:, :classes] * (1 - (maps * known)[:, lash, None]), maps[:, classes:]], 1
-            )
-            for maps in (found, values)
+    values, known = batch.values.float(), batch.known.float()
+    maps = _Maps(PLANES, planes(logits, convex=recipe.convex), values, known)
+    if recipe.architecture.noise:
+        loss = losses.total_loss(
+            _head(maps.only(GEOMETRY), recipe.loss, done, recipe.ellipse_weight),
+            _head(maps.only(NOISE), recipe.noise_loss, done),
+            noise_weight=recipe.noise_weight,
         )
-        return _head(found, values, known, PLANES, recipe.loss, done, recipe.ellipse_weight).mean()
-    geometry, noise = zip(
-        *(maps.split(len(GEOMETRY), dim=1) for maps in (found, values, known)), strict=True
+    else:
+        loss = _head(_lashes_as_a_class(maps), recipe.loss, done, recipe.ellipse_weight)
+    if recipe.architecture.outlines:
+        # Where no ellipse is labelled, the outlines follow the discs that the masks have taught.
+        discs = maps.only(DISCS)
+        goal = torch.lerp(discs.found.detach(), discs.values, discs.known)
+        found = logits[:, len(OUTPUTS) :].float().sigmoid()
+        counted = known.amax(1, keepdim=True).expand_as(goal)
+        loss = loss + _head(_Maps(DISCS, found, goal, counted), recipe.loss, done, _OUTLINE_WEIGHT)
+    return loss.mean()
+
+
+def _lashes_as_a_class(maps: _Maps) -> _Maps:
+    """Fig. 1a: lashes are a fifth class, which takes its pixels from the other four."""
+    lash, classes = PLANES.index("eyelashes"), len(CLASSES)
+    found, values = (
+        torch.cat(
+            [each[:, :classes] * (1 - (each * maps.known)[:, lash, None]), each[:, classes:]], 1
+        )
+        for each in (maps.found, maps.values)
     )
-    return losses.total_loss(
-        _head(
-            geometry[0],
-            geometry[1],
-            geometry[2],
-            GEOMETRY,
-            recipe.loss,
-            done,
-            recipe.ellipse_weight,
-        ),
-        _head(noise[0], noise[1], noise[2], NOISE, recipe.noise_loss, done),
-        noise_weight=recipe.noise_weight,
-    ).mean()
+    return maps._replace(found=found, values=values)
 
 
-def _head(
-    found: Tensor,
-    values: Tensor,
-    known: Tensor,
-    names: tuple[str, ...],
-    terms: tuple[str, ...],
-    done: float,
-    ellipse_weight: float = 1.0,
-) -> Tensor:
-    """The chosen terms on the planes `names`, for each image."""
-    weights = found.new_tensor([ellipse_weight if name in DISCS else 1.0 for name in names])
+def _head(maps: _Maps, terms: tuple[str, ...], done: float, ellipse_weight: float = 1.0) -> Tensor:
+    """The chosen terms, for each image."""
+    names, found, values, known = maps
+    weights = _constant(tuple(ellipse_weight if n in DISCS else 1.0 for n in names), found.device)
     # Dice on a plane that is known only in part would push the edge away from the known side. Noise
     # on real eyes is never known in full, and counts wherever some of it is.
     is_whole = known.sum((-2, -1)) >= _WHOLE * known.amax(1, keepdim=True).sum((-2, -1))
     is_present = (values * known).sum((-2, -1)) > _SMOOTHING
-    counts = torch.where(
-        is_whole.new_tensor([name in NOISE for name in names]), is_present, is_whole
-    )
+    is_noise = _constant(tuple(float(name in NOISE) for name in names), found.device) > 0
+    counts = torch.where(is_noise, is_present, is_whole)
     dice, counted = found.new_zeros(()), weights * counts
     if "D" in terms:
         dice = losses.dice_loss(found, values, known=known, weights=counted, smoothing=_SMOOTHING)
@@ -115,6 +132,12 @@ def _head(
         plain = (losses.cross_entropy(pairs, truths) * known).mean((-2, -1)) @ weights
     scheduled = losses.head_loss(dice=dice, boundary=boundary, surface=surface, done=done)
     return scheduled + _CROSS_ENTROPY_WEIGHT * plain
+
+
+@functools.cache
+def _constant(values: tuple[float, ...], device: torch.device) -> Tensor:
+    """Made once, as each copy to a GPU waits for all the work before it."""
+    return torch.tensor(values, device=device)
 
 
 def _with_rest(maps: Tensor) -> Tensor:

@@ -1,9 +1,9 @@
 """What decides a training run, and the presets that fill it in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from iriskit.weights import ModelInfo
+from iriskit.weights import OUTLINES, OUTPUTS, ModelInfo
 
 # Dice, class-balanced Dice, boundary and surface are the paper's; plain cross-entropy is ours.
 LOSS_TERMS = ("D", "Db", "B", "S", "E")
@@ -33,6 +33,8 @@ class Architecture:
     noise: tuple[int, ...]
     rates: tuple[int, ...] = (2, 4)
     deeplab: bool = False
+    outlines: bool = False  # two more discs, for the ellipses alone
+    context: str = ""  # a timm vision transformer, whose tokens join the encoder's features
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
@@ -48,6 +50,7 @@ class Recipe:
     info: ModelInfo
     steps: int = 11_000
     batch_size: int = 8
+    echoes: int = 1  # how often an example is learnt from, on average
     encoder_rate: float = 1.2e-3
     decoder_rate: float = 4e-3
     weight_decay: float = 0.02
@@ -68,7 +71,40 @@ class Recipe:
 
 
 _LARGE, _SMALL = "mobilenetv3_large_100.ra_in1k", "mobilenetv3_small_100.lamb_in1k"
+_DINO = "vit_small_patch14_reg4_dinov2.lvd142m"
+_OUTLINED = OUTPUTS + OUTLINES
+# The bundled models' recipes are for a GPU.
+_DEFAULT = Recipe(
+    Architecture(_LARGE, (96, 48, 32, 16), (32, 16, 16, 16), outlines=True),
+    ModelInfo((192, 256), iris_radius=64, outputs=_OUTLINED, overview_shape=(112, 160)),
+    steps=20_000,
+    batch_size=128,
+    echoes=4,
+    encoder_rate=2.5e-3,
+    decoder_rate=5e-3,
+    weight_decay=0.04,
+    ellipse_weight=0.1,
+)
 PRESETS = {
+    "default": _DEFAULT,
+    "fast": replace(
+        _DEFAULT,
+        architecture=Architecture(_SMALL, (64, 48, 32), (32, 16, 16, 8), outlines=True),
+        info=ModelInfo((144, 192), iris_radius=48, outputs=_OUTLINED, overview_shape=(96, 128)),
+        encoder_rate=4e-3,
+        weight_decay=0.02,
+    ),
+    "teacher": replace(
+        _DEFAULT,
+        architecture=Architecture(
+            _LARGE, (192, 96, 64, 32), (64, 48, 32, 24), outlines=True, context=_DINO
+        ),
+        info=replace(_DEFAULT.info, overview_shape=None),
+        steps=6000,
+        batch_size=64,
+        encoder_rate=1.2e-3,
+        decoder_rate=3e-3,
+    ),
     "compact": Recipe(
         Architecture(_LARGE, (64, 48, 24), (32, 16, 16, 8)), ModelInfo((160, 224), iris_radius=57)
     ),
@@ -94,4 +130,7 @@ PRESETS = {
 
 def fine_tuning(architecture: Architecture, info: ModelInfo) -> Recipe:
     """The recipe that tunes a trained network to new images."""
-    return Recipe(architecture, info, steps=1500, encoder_rate=4e-4, decoder_rate=1.2e-3)
+    recipe = Recipe(architecture, info, steps=1500, encoder_rate=4e-4, decoder_rate=1.2e-3)
+    return (
+        replace(recipe, ellipse_weight=_DEFAULT.ellipse_weight) if architecture.outlines else recipe
+    )

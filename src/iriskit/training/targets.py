@@ -63,7 +63,7 @@ class Outline:
 
 
 def outline_of(labelled: Labelled) -> Outline | None:
-    """None where the labels show no iris."""
+    """None where nothing says where an iris is."""
     hull = np.empty((0, 2), np.float32)
     mask = labelled.masks.get("iris", labelled.masks.get("usable"))
     if mask is not None and mask.any():
@@ -76,7 +76,7 @@ def outline_of(labelled: Labelled) -> Outline | None:
     if labelled.limbus:
         return Outline(hull, labelled.limbus, is_whole=True)
     if len(hull) < 3:
-        return None
+        return labelled.near and Outline(hull, labelled.near, is_whole=False)
     (x, y), radius = cv2.minEnclosingCircle(hull)
     is_whole = cv2.contourArea(hull) > 0.62 * math.pi * radius**2
     return Outline(hull, Ellipse(x, y, radius + 0.5, radius + 0.5), is_whole)
@@ -94,12 +94,14 @@ def make_targets(
     targets = Targets(half.shape)
     masks: dict[str, Floats] = {
         name: halve(view.cut(mask.view(np.uint8) * np.uint8(255))) / 255
+        if mask.any()
+        else np.zeros(half.shape, np.float32)
         for name, mask in labelled.masks.items()
     }
     if outline:
         _rule_out_noise(targets, picture, outline.limbus.radius * view.scale)
-        if len(outline.hull) >= 3:
-            _infer_from_outline(targets, outline, half, masks)
+    if outline and len(outline.hull) >= 3:
+        _infer_from_outline(targets, outline, half, masks)
     elif "iris" in masks or "usable" in masks:
         targets.set("limbus_disc", 0)
         targets.set("pupil_disc", 0)
@@ -117,7 +119,7 @@ def make_targets(
             targets.set(plane, np.clip((1 - seen.reach(*grid)) * seen.radius + 0.5, 0, 1))
     # Labellers leave out a pupil that they cannot make out in a dark iris.
     is_left_out = "pupil" in masks and not labelled.pupil and not labelled.masks["pupil"].any()
-    if outline and (is_left_out or labelled.iris_is_disc):
+    if outline and len(outline.hull) and (is_left_out or labelled.iris_is_disc):
         middle = outline.limbus.transformed(half.matrix).reach(*grid) < 0.8
         for plane in ("iris", "pupil", "pupil_disc"):
             targets.forget(plane, middle)

@@ -5,7 +5,6 @@ import numpy as np
 from iriskit.engines.neural.network import Look, open_session
 from iriskit.geometry.regions import Region, Scored
 from iriskit.geometry.shapes import Box, Ellipse
-from iriskit.geometry.view import View
 from iriskit.weights import CONVEX_PRIOR
 
 _STEEPNESS = 4.0  # logits to a pixel at an ellipse's edge; about the network's own
@@ -30,5 +29,4 @@ class ConvexPlugin:
             logits = np.minimum(logits, _STEEPNESS * depth)
         box = Box.of_mask(logits > 0).grown(_MARGIN).within(Box.of(logits.shape))
         (cover,) = self._session.run(None, {"logits": logits[box.slices][None]})
-        shift = np.array([[0, 0, box.left], [0, 0, box.top]])
-        return Scored(cover[0] - 0.5, View(look.view.matrix - shift, box.shape))
+        return Scored(cover[0] - 0.5, look.view.part(box))

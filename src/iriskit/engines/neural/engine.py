@@ -1,30 +1,22 @@
-"""Find an eye by looking at the whole frame, and then closer until the iris fills the view."""
+"""Find eyes by looking at the whole frame, and then closer until an iris fills the view."""
 
-import itertools
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-import cv2
-import numpy as np
-
+from iriskit.engines.neural import search
 from iriskit.engines.neural.convex import ConvexPlugin
-from iriskit.engines.neural.network import Look, Network, sigmoid
+from iriskit.engines.neural.network import Look, Network
 from iriskit.engines.neural.reading import fit_disc, read_eye
 from iriskit.eye import Eye
-from iriskit.geometry.pieces import strongest_pieces
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.geometry.view import View
 from iriskit.image import Grey
 
 MIN_CONFIDENCE = 0.5
-_LEADS = 3  # places to look at more closely
-_LEAD_PROBABILITY = 0.2
+_FALSE_LEADS = 3  # in one look, before the rest are given up
 _CLOSER_LOOKS = 3
-_LONGEST_ZOOM = 3.6  # from the overview to the close look, without one in between
-_NOTICED = 24  # an iris so many pixels across in a view is noticed reliably
-_SMALLEST_SOUGHT, _WIDEST_FRAME = 40, 20  # search for an iris from 40 pixels, or 1/20 of the frame
+_LONGEST_ZOOM = 5  # from the overview to the close look, without one in between
 _SMALLEST_RADIUS = 6  # pixels of the image; enlarged further, any dark speck passes for an iris
 # The network is trained on close looks that are off by about this much in scale and place.
 _SCALE_SLACK, _CENTRE_SLACK = 0.14, 0.25
@@ -35,22 +27,37 @@ class NeuralEngine:
         self._convex = ConvexPlugin(threads, eyeball=convex == "all") if convex else None
         self._network = Network(model, threads)
         self._shape = self._network.info.input_shape
+        self._map_shape = self._shape[0] // 2, self._shape[1] // 2
         self._radius = self._network.info.iris_radius
 
-    def __call__(self, grey: Grey) -> Eye | None:
-        """The eye that stands out most, or None."""
-        for view in _search(Box.of(grey.shape), self._shape):
-            overview = self._network.look(grey, view)
-            for lead in _leads(overview):
-                eye = self._follow(grey, overview, lead)
-                if eye and eye.confidence >= MIN_CONFIDENCE:
-                    return eye
-        return None
+    def __call__(self, grey: Grey) -> list[Eye]:
+        """Every eye in the image."""
+        frame, eyes = Box.of(grey.shape), list[Eye]()
+        whole = search.overview(frame, self._network.info)
+        self._scan(grey, whole, eyes)
+        diameter = max((2 * eye.limbus.radius for eye in eyes), default=None)
+        # An iris that was found by luck may have a twin that was not.
+        if diameter is None or diameter * whole.scale < search.NOTICED:
+            for view in search.tiles(frame, self._shape, diameter):
+                if view.scale > 1.3 * whole.scale:
+                    self._scan(grey, view, eyes)
+        return eyes
+
+    def _scan(self, grey: Grey, view: View, eyes: list[Eye]) -> None:
+        """Add the eyes in a view to those that are known."""
+        look, misses = self._network.look(grey, view), 0
+        for lead in search.leads(look):
+            if misses < _FALSE_LEADS and _is_new(lead, eyes):
+                eye = self._follow(grey, look, lead)
+                if eye and eye.confidence >= MIN_CONFIDENCE and _is_new(eye.limbus, eyes):
+                    eyes.append(eye)
+                else:
+                    misses += 1
 
     def _follow(self, grey: Grey, overview: Look, lead: Ellipse) -> Eye | None:
         looks, limbus = [overview], fit_disc(overview, "limbus", near=lead) or lead
         for _ in range(_CLOSER_LOOKS):
-            if self._is_close(looks[-1], limbus):
+            if looks[-1].view.shape == self._map_shape and self._is_close(looks[-1], limbus):
                 break
             scale = self._radius / limbus.radius
             if len(looks) == 1 and scale > _LONGEST_ZOOM * 2 * overview.view.scale:
@@ -72,28 +79,9 @@ class NeuralEngine:
         return off_scale < leeway * _SCALE_SLACK and off_centre < leeway * _CENTRE_SLACK
 
 
-def _search(frame: Box, shape: tuple[int, int]) -> Iterator[View]:
-    """The whole frame, and then overlapping parts of it in which a small iris would show."""
-    whole = View.fitting(frame, shape)
-    yield whole
-    scale = _NOTICED / max(_SMALLEST_SOUGHT, max(frame.shape) / _WIDEST_FRAME)
-    if scale < 1.4 * whole.scale:
-        return
-
-    def centres(length: int, seen: int) -> list[float]:
-        spare = max(0, length - seen / scale)
-        count = 1 + math.ceil(spare * scale / (seen - 2 * _NOTICED))
-        return (np.linspace(0, spare, count) + (length - spare) / 2).tolist()
-
-    for y, x in itertools.product(*map(centres, frame.shape, shape)):
-        yield View.on((x, y), scale, shape)
-
-
-def _leads(look: Look) -> list[Ellipse]:
-    """Circles around whatever might be an iris, the likeliest first."""
-    visible = sigmoid(look.maps["opening"]) * sigmoid(look.maps["limbus"]) * look.inside
-    circles = []
-    for piece in strongest_pieces(visible > _LEAD_PROBABILITY, visible**4, _LEADS):
-        (x, y), radius = cv2.minEnclosingCircle(np.argwhere(piece)[:, ::-1].astype(np.float32))
-        circles.append(Ellipse(x, y, radius + 0.5, radius + 0.5).transformed(look.view.inverse))
-    return circles
+def _is_new(limbus: Ellipse, eyes: list[Eye]) -> bool:
+    """Another eye's iris lies further off than this eye's own corners."""
+    return all(
+        math.dist(limbus.centre, eye.limbus.centre) > 1.5 * max(eye.limbus.radius, limbus.radius)
+        for eye in eyes
+    )

@@ -11,25 +11,34 @@ from iriskit.eye import Eye
 from iriskit.geometry.fitting import edge_points, fit_ellipse, fit_parabola
 from iriskit.geometry.pieces import strongest_pieces
 from iriskit.geometry.regions import Scored, Union
-from iriskit.geometry.shapes import Box, Ellipse, Mask, Parabola, to_frame
+from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola, to_frame
 from iriskit.geometry.view import View
 from iriskit.masks import Masks
 
 _HIDDEN_WEIGHT = 0.15  # of an outline's point under a lid, which the network can only infer
+_PUPIL_PEAK, _PUPIL_DOUBT = 1.0, 2.0  # logits
 _FEATHER = 6  # pixels over which a closer look takes over from a wider one
 _LASH_REACH, _GLARE_REACH = 1.1, 0.1  # from the opening, in iris radii
 _LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
 
 
 def fit_disc(look: Look, name: str, *, near: Ellipse) -> Ellipse | None:
-    """The outline, in the image, of the disc in map `name` that overlaps `near` the most."""
-    scores = look.maps[name]
+    """The outline, in the image, of the "limbus" or "pupil" that overlaps `near` the most."""
+    scores = look.maps.get(f"{name}_outline", look.maps[name])
+    if name == "pupil":
+        # In a dark iris the network may be sure of no pixel of the pupil, yet know where it lies.
+        within = near.transformed(look.view.matrix).raster(Box.of(scores.shape))
+        scores = scores - min(0, scores.max(where=within, initial=-_PUPIL_DOUBT) - _PUPIL_PEAK)
+    return _fit(look, scores, near, _HIDDEN_WEIGHT)
+
+
+def _fit(look: Look, scores: Floats, near: Ellipse, hidden_weight: float) -> Ellipse | None:
     overlap = near.transformed(look.view.matrix).raster(Box.of(scores.shape))
     for disc in strongest_pieces((scores > 0) & look.inside, overlap.astype(np.float32)):
         points = edge_points(scores, disc, look.inside)
         x, y = np.rint(points).astype(int).T
         seen = sigmoid(look.maps["opening"][y, x])
-        ellipse = fit_ellipse(points, _HIDDEN_WEIGHT + (1 - _HIDDEN_WEIGHT) * seen)
+        ellipse = fit_ellipse(points, hidden_weight + (1 - hidden_weight) * seen)
         return ellipse and ellipse.transformed(look.view.inverse)
     return None
 
@@ -60,12 +69,16 @@ def read_eye(
     # Further from the eye than this, a hair is no lash and a highlight hides nothing.
     for name, reach in (("eyelashes", _LASH_REACH), ("reflections", _GLARE_REACH)):
         maps[name][distance > reach * seen.radius] = -1
-    completions = convex(whole, pupil, limbus) if convex else []
+    outer, inner = limbus, pupil
+    if "limbus_outline" in close.maps:
+        outer = _fit(close, close.maps["limbus"], limbus, _HIDDEN_WEIGHT / 5) or limbus
+        inner = _fit(close, close.maps["pupil"], pupil, _HIDDEN_WEIGHT / 5) or pupil
+    completions = convex(whole, inner, outer) if convex else []
     masks = Masks(
         shape,
         opening=Union([Scored(maps["opening"], whole.view), *completions]),
-        limbus=limbus,
-        pupil=pupil,
+        limbus=outer,
+        pupil=inner,
         lashes=Scored(maps["eyelashes"], whole.view),
         reflections=Scored(maps["reflections"], whole.view),
     )
