@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -43,8 +44,14 @@ def test_an_unknown_option_is_refused(options):
         iriskit.Segmenter(**options)
 
 
+def test_a_model_of_version_1_still_segments():
+    segmenter = iriskit.Segmenter(model=Path(__file__).parent / "stored" / "run-v1")
+    picture = iriskit.image.read_grey(Path(__file__).parent / "stored" / "run-v1" / "seen.png")
+    assert segmenter(picture).limbus.radius == pytest.approx(56.2, abs=1)  # as it was
+
+
 def test_a_wrong_model_is_explained(tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"bundled model \(default\)"):
+    with pytest.raises(FileNotFoundError, match=r"bundled model \(default, fast, synthetic\)"):
         iriskit.Segmenter(model="best")
     (tmp_path / "model.onnx").write_text("not a model")
     with pytest.raises(iriskit.InvalidFile, match="not an ONNX model"):

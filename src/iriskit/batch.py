@@ -2,31 +2,35 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from iriskit import draw, export
-from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage
+from iriskit.errors import InvalidFile, InvalidImage
 from iriskit.export import Row
-from iriskit.image import SUFFIXES, find_images, read_grey
+from iriskit.eye import Eye
+from iriskit.image import SUFFIXES, Grey, find_images, read_grey
 from iriskit.parallel import map_in_threads
-from iriskit.segmenter import Segmenter
+from iriskit.segmenter import Segmenter, no_eye
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 RESULTS, MASKS, OVERLAYS = "results.csv", "masks", "overlays"
+_FURTHER_EYE = re.compile(r"\.eye\d+(?=\.png$)", re.IGNORECASE)
 _LONGEST_NAME = 230  # bytes; file systems stop at 255, and a suffix is still to come
 
 
 def segment_files(paths: Paths, *, workers: int | None = None, **options: Any) -> Iterator[Row]:
     """The rows of `results.csv` for these files and folders, in order. It writes nothing.
 
-    A file that cannot be read, or shows no eye, gets a row that says so. `workers` images are
+    Each eye gets a row, and so does a file that cannot be read or shows none. `workers` images are
     segmented at once, by default one for each core. The options are those of `Segmenter`.
     """
     segmenter = Segmenter(**{"threads": 1, **options})
-    return map_in_threads(partial(_segment_file, segmenter), _files(paths), workers)
+    results = map_in_threads(partial(_segment_file, segmenter), _files(paths), workers)
+    return itertools.chain.from_iterable(results)
 
 
 def list_inputs(paths: Paths) -> list[Path]:
@@ -45,13 +49,13 @@ def segment_to_folder(
     overwrite: bool = False,
     workers: int | None = None,
     **options: Any,
-) -> Iterator[Row]:
-    """Write `results.csv`, masks and overlays into `out`, yielding each row as it is done."""
-    jobs = [
-        (file, Path(MASKS, f"{name}.png"), Path(OVERLAYS, f"{name}.jpg"))
-        for file, name in zip(files, _output_names(files), strict=True)
-    ]
-    outputs = [out / path for job in jobs for path in job[1:]]
+) -> Iterator[list[Row]]:
+    """Write `results.csv`, masks and overlays into `out`, yielding each file's rows when done."""
+    names = _output_names(files)
+    outputs = [out / path for name in names for path in (_mask(name, 0), _overlay(name))]
+    taken = {_mask(name, 0) for name in names}
+    further = (out / MASKS).rglob("*.eye[0-9]*.png")
+    outputs += [path for path in further if _first_mask(path.relative_to(out)) in taken]
     if not overwrite:
         export.require_absent([out / RESULTS, *outputs])
     for mask in map(Path, export.read_column(out / RESULTS, "mask")):
@@ -64,17 +68,25 @@ def segment_to_folder(
         )
     segmenter = Segmenter(**{"threads": 1, **options})
 
-    def run(job: tuple[Path, Path, Path]) -> Row:
-        file, mask, overlay = job
-        row = _segment_file(segmenter, file, out / mask, out / overlay if overlays else None)
-        return row | {"mask": mask.as_posix()} if row["status"] == "ok" else row
+    def run(job: tuple[Path, str]) -> list[Row]:
+        file, name = job
+
+        def write(grey: Grey, eyes: list[Eye], rows: list[Row]) -> None:
+            for number, (eye, row) in enumerate(zip(eyes, rows, strict=True)):
+                row["mask"] = _mask(name, number).as_posix()
+                eye.save(out / row["mask"])
+            if overlays:
+                export.write_picture(out / _overlay(name), draw.overlay(grey, *eyes))
+
+        return _segment_file(segmenter, file, write)
 
     for path in (out / RESULTS, *earlier):
         path.unlink(missing_ok=True)
     with export.table(out / RESULTS, export.COLUMNS) as table:
-        for row in map_in_threads(run, jobs, workers):
-            table.add(row)
-            yield row
+        for rows in map_in_threads(run, zip(files, names, strict=True), workers):
+            for row in rows:
+                table.add(row)
+            yield rows
 
 
 def _files(paths: Paths) -> Iterator[Path]:
@@ -84,9 +96,23 @@ def _files(paths: Paths) -> Iterator[Path]:
 
 def _is_output(file: Path) -> bool:
     """Whether a file is a mask or an overlay of ours, such as `masks/eye.jpg.png`."""
-    return Path(file.stem).suffix.lower() in SUFFIXES and not {MASKS, OVERLAYS}.isdisjoint(
-        file.parts
-    )
+    return Path(_first_mask(file).stem).suffix.lower() in SUFFIXES and not {
+        MASKS,
+        OVERLAYS,
+    }.isdisjoint(file.parts)
+
+
+def _mask(name: str, eye: int) -> Path:
+    return Path(MASKS, f"{name}.eye{eye}.png" if eye else f"{name}.png")
+
+
+def _first_mask(mask: Path) -> Path:
+    """The mask of the first eye in the image that this one belongs to."""
+    return mask.with_name(_FURTHER_EYE.sub("", mask.name))
+
+
+def _overlay(name: str) -> Path:
+    return Path(OVERLAYS, f"{name}.jpg")
 
 
 def _place(file: Path) -> Path:
@@ -103,7 +129,7 @@ def _output_names(files: Sequence[Path]) -> list[str]:
     for number, parts in enumerate(places):
         short = os.fsencode(parts[-1])[-_LONGEST_NAME:].decode(errors="replace")
         name = "/".join([*(part.strip(":\\/") for part in parts[shared:-1]), short])
-        while name.casefold() in taken:
+        while name.casefold() in taken or _FURTHER_EYE.search(f"{name}.png"):
             name += f".{number}"
         taken.add(name.casefold())
         names.append(name)
@@ -111,19 +137,19 @@ def _output_names(files: Sequence[Path]) -> list[str]:
 
 
 def _segment_file(
-    segmenter: Segmenter, file: Path, mask: Path | None = None, overlay: Path | None = None
-) -> Row:
+    segmenter: Segmenter,
+    file: Path,
+    write: Callable[[Grey, list[Eye], list[Row]], None] | None = None,
+) -> list[Row]:
     try:
         grey = read_grey(file)
-        eye = segmenter(grey)
     except InvalidImage as error:
-        return export.failure_row(str(file), "unreadable", str(error))
+        return [export.failure_row(str(file), "unreadable", str(error))]
     except OSError as error:
-        return export.failure_row(str(file), "unreadable", f"{file}: {error.strerror}.")
-    except EyeNotFound:
-        return export.failure_row(str(file), "no_eye", f"No open eye was found in {file}.")
-    if mask:
-        eye.save(mask)
-    if overlay:
-        export.write_picture(overlay, draw.overlay(grey, eye))
-    return export.eye_row(str(file), eye)
+        return [export.failure_row(str(file), "unreadable", f"{file}: {error.strerror}.")]
+    if not (eyes := segmenter.all(grey)):
+        return [export.failure_row(str(file), "no_eye", str(no_eye(str(file))))]
+    rows = [export.eye_row(str(file), number, eye) for number, eye in enumerate(eyes)]
+    if write:
+        write(grey, eyes, rows)
+    return rows

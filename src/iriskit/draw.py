@@ -15,9 +15,16 @@ _RIGHT, _MISSED, _EXTRA = (0, 200, 140), (60, 120, 255), (255, 70, 40)
 _SHIFT = 4  # OpenCV draws to a sixteenth of a pixel
 
 
-def overlay(grey: Grey, eye: Eye) -> Picture:
+def overlay(grey: Grey, *eyes: Eye) -> Picture:
     """The image with each mask tinted, and the ellipses and lids drawn."""
-    picture, masks = _colour(grey), eye.masks
+    picture = _colour(grey)
+    for eye in eyes:
+        _paint(picture, eye)
+    return picture
+
+
+def _paint(picture: Picture, eye: Eye) -> None:
+    masks = eye.masks
     _tint(picture, masks.eyeball & ~masks.iris & ~masks.pupil, COLOURS["sclera"], 0.22)
     _tint(picture, masks.usable, COLOURS["iris"], 0.25)
     _tint(picture, masks.pupil, COLOURS["pupil"], 0.35)
@@ -29,7 +36,6 @@ def overlay(grey: Grey, eye: Eye) -> Picture:
         _line(picture, lid.points(u + np.linspace(-1.3, 1.3, 48) * limbus.radius), _LID, limbus)
     _outline(picture, limbus, _LIMBUS, limbus)
     _outline(picture, eye.pupil, _PUPIL, limbus)
-    return picture
 
 
 def errors(grey: Grey, found: Mask, truth: Mask, ellipses: list[Ellipse]) -> Picture:

@@ -15,3 +15,9 @@ class EyeNotFound(IriskitError):
 
 class InvalidFile(IriskitError):
     """A model, a saved eye, a data set or an output folder cannot be used as it is."""
+
+
+def require_version(name: object, version: int, newest: int) -> None:
+    """Refuse a stored file whose format is newer than this release knows."""
+    if version > newest:
+        raise InvalidFile(f"{name} was made by a newer iriskit. Upgrade to use it.")

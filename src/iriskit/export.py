@@ -30,9 +30,9 @@ def failure_row(file: str, status: str, message: str) -> Row:
     return dict.fromkeys(COLUMNS) | {"file": file, "status": status, "message": message}
 
 
-def eye_row(file: str, eye: Eye) -> Row:
+def eye_row(file: str, number: int, eye: Eye) -> Row:
     row: Row = dict.fromkeys(COLUMNS)
-    row |= {"file": file, "eye": 0, "status": "ok", "confidence": eye.confidence}
+    row |= {"file": file, "eye": number, "status": "ok", "confidence": eye.confidence}
     row["height"], row["width"] = eye.masks.shape
     for name in ("pupil", "limbus", "upper_lid", "lower_lid"):
         if shape := getattr(eye, name):

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from iriskit.errors import InvalidFile, InvalidImage
+from iriskit.errors import InvalidFile, InvalidImage, require_version
 from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.image import read_raw
 from iriskit.masks import HIGHEST_LABEL, Masks, write_labels
@@ -45,8 +45,7 @@ class Eye:
         try:
             labels, text = read_raw(path)
             fields = json.loads(text[_KEY])
-            if fields["format_version"] > FORMAT_VERSION:
-                raise InvalidFile(f"{path} was saved by a newer iriskit. Upgrade to read it.")
+            require_version(path, fields["format_version"], FORMAT_VERSION)
             if labels.ndim != 2 or labels.dtype != np.uint8 or labels.max() > HIGHEST_LABEL:
                 raise ValueError("its pixels are not labels")
             return cls(

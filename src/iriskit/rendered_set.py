@@ -8,6 +8,7 @@ from iriskit import export
 from iriskit.datasets.index import ELLIPSE_PARTS
 from iriskit.masks import MASK_NAMES
 from iriskit.parallel import map_in_threads
+from iriskit.synthetic.globe import Light
 from iriskit.synthetic.render import render_eye
 
 _COLUMNS = (
@@ -18,14 +19,21 @@ _COLUMNS = (
 
 
 def write_rendered_set(
-    out: Path, count: int, *, shots: int, seed: int, size: tuple[int, int], difficulty: float
+    out: Path,
+    count: int,
+    *,
+    shots: int,
+    seed: int,
+    size: tuple[int, int],
+    difficulty: float,
+    light: Light = "infrared",
 ) -> Iterator[Path]:
     """Render `count` images, `shots` of each identity from `seed` on, and yield their paths."""
     export.require_empty(out)
 
     def write(number: int) -> export.Row:
         identity, shot = seed + number // shots, number % shots
-        eye = render_eye(identity, shot, size=size, difficulty=difficulty)
+        eye = render_eye(identity, shot, size=size, difficulty=difficulty, light=light)
         row: export.Row = {"set": "synthetic", "subject": identity}
         pictures = [("image", "images", eye.image)]
         for column, folder, pixels in pictures + [

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from iriskit.errors import InvalidFile
+from iriskit.errors import InvalidFile, require_version
 
 FORMAT_VERSION = 2
 OUTPUTS = ("opening", "limbus", "pupil", "eyelashes", "reflections")
@@ -45,8 +45,7 @@ class ModelInfo:
     def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:
         try:
             fields = json.loads(metadata[_KEY])
-            if fields["format_version"] > FORMAT_VERSION:
-                raise InvalidFile(f"{path} was made by a newer iriskit. Upgrade to use it.")
+            require_version(path, fields["format_version"], FORMAT_VERSION)
             return cls.from_json(fields)
         except (KeyError, TypeError, ValueError) as error:
             raise InvalidFile(f"{path} is not a model made by `iriskit train`.") from error

@@ -37,6 +37,19 @@ def test_each_image_gets_its_own_row_mask_and_overlay(cli, folder):
     assert len(list(Path("out/overlays").rglob("*.jpg"))) == 3
 
 
+def test_each_of_two_eyes_gets_a_row_and_a_mask(cli, folder):
+    pair = np.hstack([Image.open(folder / name) for name in ("a/eye.png", "b/eye.png")])
+    write_picture(Path("two/pair.png"), pair)
+    command = "segment", "two", "--out", "two/out", "--overlays", "--json"
+    rows = json.loads(cli(*command).stdout)
+    assert [(row["eye"], row["pupil_x"] > 320) for row in rows] == [(0, False), (1, True)]
+    for row in rows:
+        assert iriskit.Eye.load(Path("two/out", row["mask"])).pupil.x == row["pupil_x"]
+    write_picture(Path("two/pair.png"), pair[:, :320])
+    assert len(json.loads(cli(*command, "--overwrite").stdout)) == 1
+    assert [path.name for path in Path("two/out/masks").iterdir()] == ["pair.png.png"]
+
+
 def test_a_bad_file_gets_a_row_and_the_rest_goes_on(cli, folder):
     (folder / "0 [red].jpg").write_text("text")
     Image.new("L", (640, 480), 90).save(folder / "1.png")

@@ -18,10 +18,11 @@ from iriskit.metrics.masks import convexity_rate
 from iriskit.synthetic.render import render_eye
 
 
-@pytest.mark.parametrize("identity", range(6))
-def test_a_rendered_eye_is_found_where_it_was_drawn(identity, iou):
+@pytest.mark.parametrize("model", ["default", "fast", "synthetic"])
+@pytest.mark.parametrize("identity", range(4))
+def test_a_rendered_eye_is_found_where_it_was_drawn(identity, model, iou):
     truth = render_eye(identity)
-    eye = iriskit.segment(truth.image)
+    eye = iriskit.segment(truth.image, model=model)
     assert difference_rate((eye.pupil, truth.pupil), (eye.limbus, truth.limbus)) < 0.06
     for name, least in {
         "iris": 0.92,
@@ -32,6 +33,39 @@ def test_a_rendered_eye_is_found_where_it_was_drawn(identity, iou):
     }.items():
         assert iou(getattr(eye.masks, name), truth.masks[name]) > least, name
     assert 0.8 < eye.confidence <= 1
+
+
+def test_a_dark_iris_is_found_in_visible_light(iou):
+    truth = render_eye(1, light="visible")
+    assert np.median(truth.image[truth.masks["iris"]]) < 40
+    assert iou(iriskit.segment(truth.image).masks.iris, truth.masks["iris"]) > 0.85
+
+
+@pytest.mark.parametrize("gap", [0, 600, 2400])
+def test_both_eyes_of_a_pair_are_found_from_left_to_right(gap, rendered):
+    right = render_eye(4)
+    between = np.full((480, gap), np.median(rendered.image), np.uint8)
+    eyes = iriskit.segment_all(np.hstack([rendered.image, between, right.image]))
+    expected = [rendered.pupil.x, 640 + gap + right.pupil.x]
+    assert [eye.pupil.x for eye in eyes] == pytest.approx(expected, abs=2)
+    assert not (eyes[0].masks.eyeball & eyes[1].masks.eyeball).any()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_eyes_segment_returns_the_surer(order, rendered):
+    pair = np.hstack([cv2.GaussianBlur(rendered.image, (0, 0), 7), rendered.image][::order])
+    assert len(iriskit.segment_all(pair)) == 2
+    assert (iriskit.segment(pair).pupil.x > 640) == (order == 1)
+
+
+def test_segment_all_is_empty_without_an_eye():
+    assert iriskit.segment_all(render_eye(2, closed=True).image) == []
+
+
+def test_the_eyeball_is_one_piece_without_holes():
+    for identity in range(4):
+        mask = iriskit.segment(render_eye(identity, difficulty=0.9).image).masks.eyeball
+        assert len(cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, 1)[0]) == 1
 
 
 def test_the_lids_follow_the_opening(eye, rendered):

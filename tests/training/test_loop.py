@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -12,17 +14,21 @@ from iriskit.engines.neural.network import open_session
 from iriskit.training import ablation, loop
 from iriskit.training.ablation_tables import write_tables
 from iriskit.training.batches import Batches
-from iriskit.training.checkpoint import read_tensors
+from iriskit.training.checkpoint import RunState, load_checkpoint, read_tensors, save_checkpoint
 from iriskit.training.hardware import Hardware
 from iriskit.training.model_files import export_model, load_trained
 from iriskit.training.network import TwoHeadedNetwork
-from iriskit.training.recipe import PRESETS
+from iriskit.training.recipe import PRESETS, Recipe
 from iriskit.weights import ModelInfo, model_path
 
 TINY = replace(
     PRESETS["small"], info=ModelInfo((64, 80), 22), steps=6, batch_size=2, pretrained=False
 )
 HERE = Hardware(workers=0)
+STORED = (
+    Path(__file__).parents[1] / "stored" / "run-v1"
+)  # a tiny run of version 1, on rendered eyes
+SETTINGS = ("steps", "batch_size", "pretrained", "shares", "encoder_rate", "decoder_rate")
 
 
 @pytest.fixture(scope="module")
@@ -44,17 +50,31 @@ def assert_onnx_equals_torch(model):
     image = torch.randn(1, 1, *trained.info.input_shape, generator=torch.Generator().manual_seed(0))
     content = model_path(model).read_bytes()
     (logits,) = open_session(content, 1).run(None, {"image": image.numpy()})
-    assert logits == pytest.approx(network(image).detach().numpy(), abs=2e-3)
+    # Both files round their kernels to 16 bits: one before batch norm is folded in, one after.
+    assert np.abs(logits - network(image).detach().numpy()).max() < 0.01 * np.abs(logits).max()
     assert b"site-packages" not in content
 
 
-def test_the_bundled_onnx_equals_the_bundled_torch_weights():
-    assert_onnx_equals_torch("default")
+@pytest.mark.parametrize("model", ["default", "fast", "synthetic", STORED])
+def test_a_models_onnx_equals_its_torch_weights(model):
+    assert_onnx_equals_torch(model)
+
+
+def test_a_checkpoint_of_version_1_carries_on(tmp_path):
+    trained, run = load_trained(STORED), json.loads((STORED / "run.json").read_text())
+    network = TwoHeadedNetwork(trained.architecture)
+    optimiser = torch.optim.AdamW(network.parameters())
+    save_checkpoint(tmp_path / "c", network, optimiser, RunState(step=7), run)
+    same = replace(Recipe(trained.architecture, trained.info), **{k: run[k] for k in SETTINGS})
+    now = asdict(same) | {k: run[k] for k in ("images", "start", "max_minutes")} | {"teacher": None}
+    assert load_checkpoint(tmp_path / "c", network, optimiser, now).step == 7
+    with pytest.raises(iriskit.InvalidFile, match="in: echoes"):
+        load_checkpoint(tmp_path / "c", network, optimiser, now | {"echoes": 2})
 
 
 def test_the_command_tunes_the_bundled_model_within_its_time(cli, data, tmp_path):
     result = cli(
-        "train", data, "--from", "default", "--out", tmp_path, "--max-minutes", 0.02, "--workers", 0
+        "train", data, "--from", "fast", "--out", tmp_path, "--max-minutes", 0.02, "--workers", 0
     )
     assert (result.exit_code, result.stdout.strip()) == (0, str(tmp_path / "model.onnx"))
     state = read_tensors(tmp_path / "checkpoint.safetensors")[1]["state"]

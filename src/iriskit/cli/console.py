@@ -20,7 +20,7 @@ _EXTRAS = {
 }
 
 Model = Annotated[
-    str | None, typer.Option(help="A bundled model's name, or the path of a trained one.")
+    str | None, typer.Option(help="default, fast, synthetic, or the path of a trained model.")
 ]
 Convex = Annotated[
     bool, typer.Option("--convex", help="Apply the convex prior to the visible pupil and iris.")

@@ -23,10 +23,19 @@ def render(
     difficulty: Annotated[
         float, typer.Option(min=0, max=1, help="From wide open and frontal (0) to squinting (1).")
     ] = 0.3,
+    visible: Annotated[
+        bool, typer.Option("--visible", help="In visible light, not near infrared; still grey.")
+    ] = False,
 ) -> None:
     """Render synthetic eyes with exact labels, as a data set that evaluate and train read."""
     images = write_rendered_set(
-        out, count, shots=shots, seed=seed, size=(width, height), difficulty=difficulty
+        out,
+        count,
+        shots=shots,
+        seed=seed,
+        size=(width, height),
+        difficulty=difficulty,
+        light="visible" if visible else "infrared",
     )
     written = sum(1 for _ in tracked(images, count, "Rendering"))
     print(printable(f"{written} rendered: {out / 'images'}"))

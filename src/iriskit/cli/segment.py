@@ -36,11 +36,11 @@ def segment(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find the eye in each image, and write its ellipses and masks."""
+    """Find the eyes in each image, and write their ellipses and masks."""
     files = batch.list_inputs(inputs)
     if not files:
         refuse(f"There is no image in {', '.join(map(str, inputs))}.")
-    rows = batch.segment_to_folder(
+    results = batch.segment_to_folder(
         files,
         out,
         overlays=overlays,
@@ -50,12 +50,12 @@ def segment(
         convex="all" if convex_all else convex,
     )
     counts: Counter[str] = Counter()
-    for row in tracked(rows, len(files), "Segmenting"):
-        if as_json:
-            print("," if counts else "[", json.dumps(row))
-        if row["message"]:
-            say(row["message"])
-        counts[row["status"]] += 1
+    for rows in tracked(results, len(files), "Segmenting"):
+        for number, row in enumerate(rows if as_json else ()):
+            print("," if counts or number else "[", json.dumps(row))
+        if rows[0]["message"]:
+            say(rows[0]["message"])
+        counts[rows[0]["status"]] += 1
     summary = (
         f"{counts['ok']} segmented, {counts['no_eye']} without an eye, "
         f"{counts['unreadable']} unreadable: {out / batch.RESULTS}"

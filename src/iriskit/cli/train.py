@@ -16,6 +16,9 @@ class Preset(StrEnum):
     compact = "compact"
     small = "small"
     paper = "paper"
+    large = "large"
+    fast = "fast"
+    teacher = "teacher"
 
 
 class Device(StrEnum):
@@ -34,10 +37,14 @@ def train(
     data: Data,
     out: Annotated[Path, typer.Option(file_okay=False, help="The run's folder. Repeat to resume.")],
     start: Annotated[
-        str | None, typer.Option("--from", help="Fine-tune this model: default, or a path.")
+        str | None, typer.Option("--from", help="Fine-tune this model: a bundled one, or a path.")
     ] = None,
     preset: Annotated[
         Preset | None, typer.Option(help="The network.", show_default="compact")
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(help="A model that fills in what is not labelled, unlabelled images too."),
     ] = None,
     max_minutes: Annotated[
         float | None, typer.Option(min=0.001, help="Finish within this much training time.")
@@ -46,6 +53,13 @@ def train(
         int | None, typer.Option(min=1, help="Finish after this many batches.")
     ] = None,
     batch_size: Annotated[int | None, typer.Option(min=2)] = None,
+    echoes: Annotated[
+        int | None, typer.Option(min=1, help="Learn from each example so often, to feed a GPU.")
+    ] = None,
+    rates: Annotated[
+        tuple[float, float] | None,
+        typer.Option(min=0, help="The peak learning rates of the encoder and the decoders."),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     loss: Annotated[str | None, typer.Option(help=f"The geometry head's terms, {_LOSSES}")] = None,
     noise_loss: Annotated[str | None, typer.Option(help="The noise head's terms.")] = None,
@@ -86,6 +100,8 @@ def train(
         given: dict[str, Any] = {
             "steps": steps,
             "batch_size": batch_size,
+            "echoes": echoes,
+            **dict(zip(("encoder_rate", "decoder_rate"), rates or (), strict=False)),
             "loss": None if loss is None else loss_terms(loss),
             "noise_loss": None if noise_loss is None else loss_terms(noise_loss),
             "noise_weight": noise_weight,
@@ -115,7 +131,14 @@ def train(
     )
     problems: list[str] = []
     listed = read_samples(data, sets, subject, problems)
-    samples = checked([s for s in listed if s.is_labelled and s.split != "test"], problems)
+    samples = checked(
+        [
+            s
+            for s in listed
+            if s.split != "test" and (s.is_labelled or (teacher and s.split == "train"))
+        ],
+        problems,
+    )
     count = sum(sample.split == "train" for sample in samples)
     if not count:
         refuse(f"{data} has no labelled image in the split train.")
@@ -135,6 +158,7 @@ def train(
             out,
             recipe,
             start=weights,
+            teacher=load_trained(teacher) if teacher else None,
             max_minutes=max_minutes,
             hardware=hardware,
             on_step=show,

@@ -47,6 +47,7 @@ class Scored:
     sample: Sample
     found: bool
     scores: dict[str, float]
+    confidence: float | None = None
 
     @property
     def quality(self) -> float:
@@ -62,7 +63,7 @@ def evaluate(segmenter: Segmenter, samples: Iterable[Sample]) -> Iterator[Scored
     def run(sample: Sample) -> Scored:
         truth = sample.load()
         eye = _eye_or_none(segmenter, truth)
-        return Scored(sample, eye is not None, score(eye, truth))
+        return Scored(sample, eye is not None, score(eye, truth), eye.confidence if eye else None)
 
     return map_in_threads(run, samples)
 
@@ -107,7 +108,8 @@ def write_report(out: Path, results: Sequence[Scored], segmenter: Segmenter, *, 
     with replacing(out / "summary.json") as draft:
         draft.write_text(json.dumps(summarise(results), indent=2) + "\n")
     rows = [
-        {"file": str(r.sample.image), "set": r.sample.set, "found": int(r.found), **r.scores}
+        {"file": str(r.sample.image), "set": r.sample.set, "found": int(r.found)}
+        | {**r.scores, "confidence": r.confidence}
         for r in results
     ]
     export.write_table(out / "scores.csv", list({name: None for row in rows for name in row}), rows)

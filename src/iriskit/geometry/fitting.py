@@ -5,10 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola, from_frame, to_frame
+from iriskit.geometry.shapes import Ellipse, Floats, Mask, Parabola, from_frame, to_frame
 
 _ROUNDS = 3
-_ROUNDNESS = 2e-4  # a pull toward the circle, which matters only when a short arc is all there is
+_CLEAN = 0.5  # with no squared residual above this many slacks, another round changes little
+# A pull toward the circle, which matters only when a short arc is all there is.
+_ROUNDNESS = np.diag([2e-4, 0.5e-4, 1e-12, 1e-12, 1e-12])
+_STEADINESS = 1e-12 * np.eye(3)
 
 
 def edge_points(scores: Floats, region: Mask, inside: Mask) -> Floats:
@@ -16,69 +19,78 @@ def edge_points(scores: Floats, region: Mask, inside: Mask) -> Floats:
 
     Only pixels that are `inside` count, so the edge of the picture is no part of an outline.
     """
-    box = Box.of_mask(region).grown(1).within(Box.of(region.shape))
-    scores, region, inside = np.abs(scores[box.slices]), region[box.slices], inside[box.slices]
-    found = []
-    for dx, dy in ((1, 0), (0, 1)):
-        here = np.s_[: scores.shape[0] - dy, : scores.shape[1] - dx]
-        there = np.s_[dy:, dx:]
-        crosses = (region[here] != region[there]) & inside[here] & inside[there]
-        y, x = np.divmod(np.flatnonzero(crosses), crosses.shape[1])
-        near = scores[y, x]
-        share = near / (near + scores[y + dy, x + dx] + 1e-9)
-        found.append(np.array([x + dx * share, y + dy * share]))
-    return np.concatenate(found, axis=1).T + box[:2]
+    # On flat arrays, the pixel to the right is one step on, and the one below a row's length.
+    width, region, inside = region.shape[1], region.ravel(), inside.ravel()
+    across, down = (
+        ((region[:-step] != region[step:]) & inside[:-step] & inside[step:]).nonzero()[0]
+        for step in (1, width)
+    )
+    across = across[across % width != width - 1]
+    here, there = np.concatenate([across, down]), np.concatenate([across + 1, down + width])
+    near, far = np.abs(scores.take(here)), np.abs(scores.take(there))
+    share = near / (near + far + 1e-9)
+    points = np.array(np.divmod(here, width)[::-1], np.float64)
+    points[0, : len(across)] += share[: len(across)]
+    points[1, len(across) :] += share[len(across) :]
+    return points.T
 
 
-def _robust_solve(
-    terms: Floats, goal: Floats, weights: Floats, ridge: Floats, slack: float
-) -> Floats:
-    """Least squares, repeated with Cauchy weights so that residuals past `slack` count less."""
-    trust, penalty = weights, np.diag(ridge + 1e-12)
-    for _ in range(_ROUNDS):
-        weighted = terms.T * (trust / trust.sum())
-        solution = cv2.solve(weighted @ terms + penalty, weighted @ goal[:, None])[1][:, 0]
-        trust = weights / (1 + np.square((terms @ solution - goal) / slack))
-    return np.asarray(solution, np.float64)
+def _robust_solve(rows: Floats, weights: Floats, ridge: Floats, slack: float) -> list[float]:
+    """The mix of the other `rows` that is nearest to the last, by weighted least squares.
+
+    It is repeated with Cauchy weights, so that residuals past `slack` count less.
+    """
+    trust = weights
+    for remaining in reversed(range(_ROUNDS)):
+        moments = (rows[:-1] * trust) @ rows.T
+        # The last term is the constant 1, so its own moment is the sum of the weights.
+        solution = cv2.solve(moments[:, :-1] + moments[-1, -2] * ridge, moments[:, -1:])[1][:, 0]
+        misses = np.square((solution @ rows[:-1] - rows[-1]) / slack)
+        if not remaining or misses.max() < _CLEAN:
+            break
+        trust = weights / (1 + misses)
+    return solution.tolist()
 
 
 def fit_ellipse(points: Floats, weights: Floats | None = None) -> Ellipse | None:
     """The ellipse through (n, 2) points, or None where they describe none."""
     if len(points) < 6:
         return None
-    middle = points.mean(axis=0)
-    size = math.sqrt(np.square(points - middle).sum(axis=1).mean())
+    centred = points.T - (middle := points.sum(axis=0) / len(points))[:, None]
+    size = math.sqrt(np.vdot(centred, centred) / len(points))
     if size == 0:
         return None
-    x, y = ((points - middle) / size).T
+    x, y = centred / size
+    xx, yy, ones = x * x, y * y, np.ones(len(x))
     # In this form of the conic, the first two terms are all that sets it apart from a circle.
-    terms = np.array([x * x - y * y, 2 * x * y, 2 * x, 2 * y, np.ones_like(x)]).T
-    ridge = np.array([_ROUNDNESS, _ROUNDNESS, 0, 0, 0])
-    weights = np.ones_like(x) if weights is None else weights
-    p, q, d, e, f = _robust_solve(terms, x * x + y * y, weights, ridge, slack=0.08)
+    rows = np.array([xx - yy, x * y, x, y, ones, xx + yy])
+    p, q, d, e, f = _robust_solve(
+        rows, ones if weights is None else weights, _ROUNDNESS, slack=0.08
+    )
+    q, d, e = q / 2, d / 2, e / 2
     oval = math.hypot(p, q)
     if oval >= 0.95:
         return None
-    centre = np.array([(1 + p) * d + q * e, q * d + (1 - p) * e]) / (1 - oval**2)
-    level = f + centre @ (d, e)
+    u, v = ((1 + p) * d + q * e) / (1 - oval**2), (q * d + (1 - p) * e) / (1 - oval**2)
+    level = f + u * d + v * e
     if level <= 0:
         return None
     a, b = (size * math.sqrt(level / (1 + sign * oval)) for sign in (-1, 1))
-    x0, y0 = middle + size * centre
-    return Ellipse(x0, y0, a, b, math.atan2(q, p) / 2)
+    return Ellipse(middle[0] + size * u, middle[1] + size * v, a, b, math.atan2(q, p) / 2)
 
 
 def fit_parabola(points: Floats, angle: float) -> Parabola | None:
     """The parabola through (n, 2) points whose axis is turned by `angle` from +y."""
     if len(points) < 5:
         return None
-    x0, y0 = points.mean(axis=0)
+    x0, y0 = (points.sum(axis=0) / len(points)).tolist()
     u, v = to_frame(points[:, 0], points[:, 1], (x0, y0), angle)
     size = float(np.abs(u).max())
     if size == 0:
         return None
-    terms = np.vander(u / size, 3)
-    a, b, c = _robust_solve(terms, v / size, np.ones_like(u), np.zeros(3), slack=0.03)
+    u, ones = u / size, np.ones(len(u))
+    a, b, c = _robust_solve(np.array([u * u, u, ones, v / size]), ones, _STEADINESS, slack=0.03)
     a = math.copysign(max(abs(a), 1e-3), a)  # a straight lid's vertex would lie infinitely far off
-    x, y = from_frame(-b / (2 * a) * size, (c - b * b / (4 * a)) * size, (x0, y0), angle)
-    return Parabola(float(x), float(y), float(2 * a / size), angle)
+    vertex = np.array([-b / (2 * a), c - b * b / (4 * a)]) * size
+    x, y = from_frame(vertex[0], vertex[1], (x0, y0), angle).tolist()
+    return Parabola(x, y, 2 * a / size, angle)

@@ -1,31 +1,36 @@
-"""Connected pieces of a map of scores."""
+"""Connected pieces of a mask."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
 
-from iriskit.geometry.shapes import Floats, Mask
+from iriskit.geometry.shapes import Box, Mask
 
 
-def strongest_pieces(region: Mask, strength: Floats, count: int = 1) -> list[Mask]:
-    """Up to `count` connected pieces of `region` with the highest summed strength, holes filled."""
-    total, labels = cv2.connectedComponents(region.view(np.uint8), connectivity=8)
-    if total == 2 and strength[region].any():
-        return [_filled(region.copy())]
-    sums = np.bincount(labels[region], strength[region], minlength=total)
-    order = [label for label in np.argsort(-sums)[:count] if label and sums[label] > 0]
-    return [_filled(labels == label) for label in order]
+def outlines(mask: Mask) -> Sequence[Any]:
+    """The outer contour of each connected piece, as OpenCV gives them."""
+    return cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
 
 
-def _filled(piece: Mask) -> Mask:
-    outlines, _ = cv2.findContours(piece.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    cv2.drawContours(piece.view(np.uint8), outlines, -1, (1,), cv2.FILLED)
-    return piece
+def piece_over(mask: Mask, box: Box) -> Mask | None:
+    """The connected piece that has the most pixels in a box, with its holes filled."""
+    best, most, part = None, 0, box.within(Box.of(mask.shape)).slices
+    for outline in outlines(mask):
+        left, top, width, height = cv2.boundingRect(outline)
+        if math.prod(Box(left, top, left + width, top + height).within(box).shape) > most:
+            piece = np.zeros(mask.shape, np.uint8)
+            cv2.drawContours(piece, [outline], -1, (1,), cv2.FILLED)
+            if (count := int(np.count_nonzero(piece[part]))) > most:
+                best, most = piece.view(bool), count
+    return best
 
 
 def filled_hull(mask: Mask) -> Mask:
     """The convex hull of a mask's pixels."""
     hull = np.zeros(mask.shape, np.uint8)
-    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if outlines:
-        cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(outlines)), (1,))
+    if pieces := outlines(mask):
+        cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(pieces)), (1,))
     return hull.view(bool)

@@ -44,10 +44,10 @@ class Scored:
     scores: Floats
     view: View
 
-    @property
+    @functools.cached_property
     def bounds(self) -> Box:
         left, top, right, bottom = Box.of_mask(self.scores > 0)
-        return Box.around(self.view.to_image(np.array([[left - 1.0, top - 1], [right, bottom]])))
+        return self.view.covered(left - 1, top - 1, right, bottom)
 
     def raster(self, box: Box) -> Mask:
         mask = np.zeros(box.shape, bool)

@@ -34,9 +34,14 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: Floats) -> Self:
         """A box that holds these (x, y) points, with a pixel to spare."""
-        left, top = map(math.floor, points.min(axis=0).tolist())
-        right, bottom = map(math.ceil, points.max(axis=0).tolist())
-        return cls(left - 1, top - 1, right + 2, bottom + 2)
+        return cls.spanning(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+    @classmethod
+    def spanning(cls, left: float, top: float, right: float, bottom: float) -> Self:
+        """A box that holds these coordinates, with a pixel to spare."""
+        return cls(
+            math.floor(left) - 1, math.floor(top) - 1, math.ceil(right) + 2, math.ceil(bottom) + 2
+        )
 
     def within(self, other: "Box") -> "Box":
         """The overlap of two boxes, which may be empty."""
@@ -117,9 +122,7 @@ class Ellipse:
     def bounds(self) -> Box:
         xx, _, yy = self._spread
         across, down = math.sqrt(xx), math.sqrt(yy)
-        return Box.around(
-            np.array([[self.x - across, self.y - down], [self.x + across, self.y + down]])
-        )
+        return Box.spanning(self.x - across, self.y - down, self.x + across, self.y + down)
 
     def raster(self, box: Box) -> Mask:
         """Which of the box's pixels have their centre inside."""

@@ -31,10 +31,10 @@ class View:
         centre = (box.left + box.right - 1) / 2, (box.top + box.bottom - 1) / 2
         return cls.on(centre, min(shape[0] / box.shape[0], shape[1] / box.shape[1]), shape)
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """Pixels of the view to one of the image."""
-        (a, b), (c, d) = self.matrix[:, :2]
+        (a, b), (c, d) = self.matrix[:, :2].tolist()
         return math.sqrt(abs(a * d - b * c))
 
     @cached_property
@@ -44,9 +44,15 @@ class View:
     @cached_property
     def footprint(self) -> Box:
         """The part of the image's plane that the view covers."""
-        right, bottom = self.shape[1] - 0.5, self.shape[0] - 0.5
-        corners = np.array([[-0.5, -0.5], [right, -0.5], [-0.5, bottom], [right, bottom]])
-        return Box.around(self.to_image(corners))
+        return self.covered(-0.5, -0.5, self.shape[1] - 0.5, self.shape[0] - 0.5)
+
+    def covered(self, left: float, top: float, right: float, bottom: float) -> Box:
+        """A box of the image that holds this rectangle of the view."""
+        xs, ys = (
+            [a * x + b * y + c for x in (left, right) for y in (top, bottom)]
+            for a, b, c in self.inverse.tolist()
+        )
+        return Box.spanning(min(xs), min(ys), max(xs), max(ys))
 
     def to_image(self, points: Floats) -> Floats:
         """(n, 2) points of the view, in the image."""
@@ -64,12 +70,17 @@ class View:
 
     def inside(self, image_shape: tuple[int, ...]) -> NDArray[np.bool_]:
         """Which pixels of the view fall on an image of this (height, width)."""
-        x, y = Box.of(self.shape).grid()
         (a, b, c), (d, e, f) = self.inverse.tolist()
         height, width = image_shape[:2]
-        # An upright view needs only a row and a column tested.
-        across = np.abs(a * x + ((b * y if b else 0) + c - (width - 1) / 2)) <= width / 2
-        return across & (np.abs((d * x if d else 0) + (e * y + f - (height - 1) / 2)) <= height / 2)
+        if b == d == 0 and a > 0 and e > 0:  # upright, so the image is a box in it
+            left, right = math.ceil((-0.5 - c) / a), math.floor((width - 0.5 - c) / a) + 1
+            top, bottom = math.ceil((-0.5 - f) / e), math.floor((height - 0.5 - f) / e) + 1
+            inside = np.zeros(self.shape, bool)
+            inside[Box(left, top, right, bottom).within(Box.of(self.shape)).slices] = True
+            return inside
+        x, y = Box.of(self.shape).grid()
+        across = np.abs(a * x + (b * y + c - (width - 1) / 2)) <= width / 2
+        return across & (np.abs(d * x + (e * y + f - (height - 1) / 2)) <= height / 2)
 
     def cut(self, image: NDArray[Any]) -> Floats:
         """The view's pixels as float32, without aliasing. Past its edge the image is smeared."""
@@ -89,7 +100,9 @@ class View:
 
     def paste(self, picture: Floats, onto: "View") -> Floats:
         """A picture in this view's pixels, interpolated onto another view of the same image."""
-        return _warp(picture, onto.matrix @ np.vstack([self.inverse, (0, 0, 1)]), onto.shape)
+        matrix = onto.matrix[:, :2] @ self.inverse
+        matrix[:, 2] += onto.matrix[:, 2]
+        return _warp(picture, matrix, onto.shape)
 
 
 def _warp(picture: Floats, matrix: Floats, shape: tuple[int, int]) -> Floats:
@@ -103,4 +116,6 @@ def standardise(picture: Floats, inside: NDArray[np.bool_]) -> Floats:
     # Rounding leaves a flat picture a trace of spread, which must not be blown up into a pattern.
     if spread <= 1e-6 * abs(mean):
         return np.zeros_like(picture)
-    return np.asarray((picture - mean) / spread * inside, np.float32)
+    standard = np.asarray((picture - mean) * (1 / spread), np.float32)
+    standard[~inside] = 0
+    return standard

@@ -11,9 +11,11 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from iriskit.atomic import replacing
-from iriskit.errors import InvalidFile
+from iriskit.errors import InvalidFile, require_version
+from iriskit.training.recipe import Architecture
+from iriskit.weights import ModelInfo
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -38,8 +40,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         with safe_open(path, "pt") as file:
             notes = json.loads((file.metadata() or {})["iriskit"])
-            if notes["format_version"] > FORMAT_VERSION:
-                raise InvalidFile(f"{path} was made by a newer iriskit. Upgrade to use it.")
+            require_version(path, notes["format_version"], FORMAT_VERSION)
             return {name: file.get_tensor(name) for name in file.keys()}, notes  # noqa: SIM118
     except (SafetensorError, KeyError, ValueError) as error:
         raise InvalidFile(f"{path} is damaged, or was not made by `iriskit train`.") from error
@@ -59,13 +60,20 @@ def save_checkpoint(
     write_tensors(path, tensors, {"state": asdict(state), "run": run})
 
 
+def _upgraded(run: dict[str, Any]) -> dict[str, Any]:
+    """A run of version 1, with the settings that version 2 added."""
+    return {"echoes": 1, "teacher": None, **run} | {
+        "architecture": asdict(Architecture.from_json(run["architecture"])),
+        "info": asdict(ModelInfo.from_json(run["info"])),
+    }
+
+
 def load_checkpoint(
     path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, run: dict[str, Any]
 ) -> RunState:
     tensors, notes = read_tensors(path)
-    if changed := [
-        key for key, value in json.loads(json.dumps(run)).items() if notes["run"].get(key) != value
-    ]:
+    then, now = json.loads(json.dumps([_upgraded(notes["run"]), run]))
+    if changed := [key for key, value in now.items() if then.get(key) != value]:
         raise InvalidFile(
             f"{path.parent} holds a run that differs from this one in: {', '.join(changed)}. "
             "Repeat its command to carry on, or choose another folder."

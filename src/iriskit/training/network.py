@@ -69,7 +69,7 @@ class Context(nn.Module):
 
     def __init__(self, name: str, *, pretrained: bool) -> None:
         super().__init__()
-        self.body: Any = timm.create_model(
+        body: Any = timm.create_model(
             name,
             pretrained=pretrained,
             in_chans=1,
@@ -77,7 +77,8 @@ class Context(nn.Module):
             patch_size=16,
             drop_path_rate=0.1,
         )
-        self.channels: int = self.body.num_features
+        self.channels: int = body.num_features
+        self.body = body
 
     def forward(self, images: Tensor, onto: Tensor) -> Tensor:
         images = functional.interpolate(images, self._SHAPE, mode="bilinear")

@@ -73,35 +73,37 @@ class Recipe:
 _LARGE, _SMALL = "mobilenetv3_large_100.ra_in1k", "mobilenetv3_small_100.lamb_in1k"
 _DINO = "vit_small_patch14_reg4_dinov2.lvd142m"
 _OUTLINED = OUTPUTS + OUTLINES
-# The bundled models' recipes are for a GPU.
-_DEFAULT = Recipe(
+_FOR_GPU = Recipe(
     Architecture(_LARGE, (96, 48, 32, 16), (32, 16, 16, 16), outlines=True),
     ModelInfo((192, 256), iris_radius=64, outputs=_OUTLINED, overview_shape=(112, 160)),
     steps=20_000,
-    batch_size=128,
-    echoes=4,
+    batch_size=120,
+    echoes=5,
     encoder_rate=2.5e-3,
     decoder_rate=5e-3,
     weight_decay=0.04,
     ellipse_weight=0.1,
 )
 PRESETS = {
-    "default": _DEFAULT,
+    "large": _FOR_GPU,
     "fast": replace(
-        _DEFAULT,
+        _FOR_GPU,
         architecture=Architecture(_SMALL, (64, 48, 32), (32, 16, 16, 8), outlines=True),
         info=ModelInfo((144, 192), iris_radius=48, outputs=_OUTLINED, overview_shape=(96, 128)),
+        batch_size=144,
+        echoes=6,
         encoder_rate=4e-3,
         weight_decay=0.02,
     ),
     "teacher": replace(
-        _DEFAULT,
+        _FOR_GPU,
         architecture=Architecture(
             _LARGE, (192, 96, 64, 32), (64, 48, 32, 24), outlines=True, context=_DINO
         ),
-        info=replace(_DEFAULT.info, overview_shape=None),
-        steps=6000,
+        info=replace(_FOR_GPU.info, overview_shape=None),
+        steps=2600,
         batch_size=64,
+        echoes=4,
         encoder_rate=1.2e-3,
         decoder_rate=3e-3,
     ),
@@ -132,5 +134,5 @@ def fine_tuning(architecture: Architecture, info: ModelInfo) -> Recipe:
     """The recipe that tunes a trained network to new images."""
     recipe = Recipe(architecture, info, steps=1500, encoder_rate=4e-4, decoder_rate=1.2e-3)
     return (
-        replace(recipe, ellipse_weight=_DEFAULT.ellipse_weight) if architecture.outlines else recipe
+        replace(recipe, ellipse_weight=_FOR_GPU.ellipse_weight) if architecture.outlines else recipe
     )

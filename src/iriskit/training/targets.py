@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from iriskit.datasets.sample import Labelled
+from iriskit.geometry.pieces import outlines
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.training.planes import PLANES
@@ -67,16 +68,14 @@ def outline_of(labelled: Labelled) -> Outline | None:
     hull = np.empty((0, 2), np.float32)
     mask = labelled.masks.get("iris", labelled.masks.get("usable"))
     if mask is not None and mask.any():
-        contours, _ = cv2.findContours(
-            mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
+        contours = outlines(mask)
         largest = max(map(cv2.contourArea, contours))
         pieces = [contour for contour in contours if cv2.contourArea(contour) >= 0.05 * largest]
         hull = cv2.convexHull(np.concatenate(pieces))[:, 0].astype(np.float32)
     if labelled.limbus:
         return Outline(hull, labelled.limbus, is_whole=True)
     if len(hull) < 3:
-        return labelled.near and Outline(hull, labelled.near, is_whole=False)
+        return Outline(hull, labelled.near, is_whole=False) if labelled.near else None
     (x, y), radius = cv2.minEnclosingCircle(hull)
     is_whole = cv2.contourArea(hull) > 0.62 * math.pi * radius**2
     return Outline(hull, Ellipse(x, y, radius + 0.5, radius + 0.5), is_whole)

@@ -27,7 +27,6 @@ class NeuralEngine:
         self._convex = ConvexPlugin(threads, eyeball=convex == "all") if convex else None
         self._network = Network(model, threads)
         self._shape = self._network.info.input_shape
-        self._map_shape = self._shape[0] // 2, self._shape[1] // 2
         self._radius = self._network.info.iris_radius
 
     def __call__(self, grey: Grey) -> list[Eye]:
@@ -55,10 +54,8 @@ class NeuralEngine:
                     misses += 1
 
     def _follow(self, grey: Grey, overview: Look, lead: Ellipse) -> Eye | None:
-        looks, limbus = [overview], fit_disc(overview, "limbus", near=lead) or lead
+        looks, limbus = [overview], lead
         for _ in range(_CLOSER_LOOKS):
-            if looks[-1].view.shape == self._map_shape and self._is_close(looks[-1], limbus):
-                break
             scale = self._radius / limbus.radius
             if len(looks) == 1 and scale > _LONGEST_ZOOM * 2 * overview.view.scale:
                 scale /= 2  # the close look misses the eye's corners, and the overview blurs them
@@ -67,6 +64,8 @@ class NeuralEngine:
             if found is None:
                 return None
             limbus = found
+            if self._is_close(looks[-1], limbus):
+                break
         if limbus.radius < _SMALLEST_RADIUS or not self._is_close(looks[-1], limbus, leeway=2):
             return None
         return read_eye(looks, limbus, (grey.shape[0], grey.shape[1]), self._convex)

@@ -1,5 +1,6 @@
 """Read ellipses, lids, masks and a confidence off the network's maps."""
 
+import functools
 import math
 
 import cv2
@@ -9,16 +10,17 @@ from iriskit.engines.neural.convex import ConvexPlugin
 from iriskit.engines.neural.network import Look, sigmoid
 from iriskit.eye import Eye
 from iriskit.geometry.fitting import edge_points, fit_ellipse, fit_parabola
-from iriskit.geometry.pieces import strongest_pieces
+from iriskit.geometry.pieces import piece_over
 from iriskit.geometry.regions import Scored, Union
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola, to_frame
 from iriskit.geometry.view import View
 from iriskit.masks import Masks
+from iriskit.weights import OUTPUTS
 
 _HIDDEN_WEIGHT = 0.15  # of an outline's point under a lid, which the network can only infer
 _PUPIL_PEAK, _PUPIL_DOUBT = 1.0, 2.0  # logits
 _FEATHER = 6  # pixels over which a closer look takes over from a wider one
-_LASH_REACH, _GLARE_REACH = 1.1, 0.1  # from the opening, in iris radii
+_LASH_REACH, _GLARE_REACH = 1.1, 0.15  # from the opening, in iris radii
 _LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
 
 
@@ -27,20 +29,27 @@ def fit_disc(look: Look, name: str, *, near: Ellipse) -> Ellipse | None:
     scores = look.maps.get(f"{name}_outline", look.maps[name])
     if name == "pupil":
         # In a dark iris the network may be sure of no pixel of the pupil, yet know where it lies.
-        within = near.transformed(look.view.matrix).raster(Box.of(scores.shape))
-        scores = scores - min(0, scores.max(where=within, initial=-_PUPIL_DOUBT) - _PUPIL_PEAK)
+        peak = float(scores[_core(near, look.view).slices].max(initial=-_PUPIL_DOUBT))
+        scores = scores + (_PUPIL_PEAK - peak) if peak < _PUPIL_PEAK else scores
     return _fit(look, scores, near, _HIDDEN_WEIGHT)
 
 
 def _fit(look: Look, scores: Floats, near: Ellipse, hidden_weight: float) -> Ellipse | None:
-    overlap = near.transformed(look.view.matrix).raster(Box.of(scores.shape))
-    for disc in strongest_pieces((scores > 0) & look.inside, overlap.astype(np.float32)):
-        points = edge_points(scores, disc, look.inside)
-        x, y = np.rint(points).astype(int).T
-        seen = sigmoid(look.maps["opening"][y, x])
-        ellipse = fit_ellipse(points, hidden_weight + (1 - hidden_weight) * seen)
-        return ellipse and ellipse.transformed(look.view.inverse)
-    return None
+    disc = piece_over((scores > 0) & look.inside, _core(near, look.view))
+    if disc is None:
+        return None
+    points = edge_points(scores, disc, look.inside)
+    x, y = (points + 0.5).astype(int).T
+    seen = sigmoid(look.maps["opening"][y, x])
+    ellipse = fit_ellipse(points, hidden_weight + (1 - hidden_weight) * seen)
+    return ellipse and ellipse.transformed(look.view.inverse)
+
+
+def _core(ellipse: Ellipse, view: View) -> Box:
+    """About the largest box inside an ellipse, in the pixels of an upright view."""
+    (scale, _, left), (_, _, top) = view.matrix.tolist()
+    x, y, half = scale * ellipse.x + left, scale * ellipse.y + top, 0.7 * scale * ellipse.radius
+    return Box.spanning(x - half, y - half, x + half, y + half).within(Box.of(view.shape))
 
 
 def read_eye(
@@ -56,19 +65,18 @@ def read_eye(
     ):
         return None
     whole = _merge(looks, shape)
-    seen, maps = limbus.transformed(whole.view.matrix), whole.maps
-    disc = seen.raster(Box.of(whole.view.shape)).astype(np.float32)
-    pieces = strongest_pieces((maps["opening"] > 0) & whole.inside, disc)
-    if not pieces:
+    maps, radius = whole.maps, limbus.radius * whole.view.scale
+    is_open = maps["opening"] > 0
+    opening = piece_over(is_open & whole.inside, _core(limbus, whole.view))
+    if opening is None:
         return None
-    (opening,) = pieces
-    distance = cv2.distanceTransform((~opening).view(np.uint8), cv2.DIST_L2, 3)
+    distance = cv2.distanceTransform((~opening).view(np.uint8), cv2.DIST_L1, 3, dstType=cv2.CV_8U)
     # Just past the frame's edge the scores stand, so that the mask runs right up to it.
-    keeps = opening | (~whole.inside & (distance < 3) & (maps["opening"] > 0))
-    maps["opening"] = np.where(keeps, np.abs(maps["opening"]), -np.abs(maps["opening"]))
+    keeps = opening | (is_open & (distance < 3) & ~whole.inside)
+    np.negative(maps["opening"], out=maps["opening"], where=keeps != is_open)
     # Further from the eye than this, a hair is no lash and a highlight hides nothing.
     for name, reach in (("eyelashes", _LASH_REACH), ("reflections", _GLARE_REACH)):
-        maps[name][distance > reach * seen.radius] = -1
+        np.putmask(maps[name], distance > round(reach * radius), -1)
     outer, inner = limbus, pupil
     if "limbus_outline" in close.maps:
         outer = _fit(close, close.maps["limbus"], limbus, _HIDDEN_WEIGHT / 5) or limbus
@@ -83,23 +91,32 @@ def read_eye(
         reflections=Scored(maps["reflections"], whole.view),
     )
     upper, lower = _lids(whole, opening, limbus)
-    return Eye(pupil, limbus, upper, lower, masks, _confidence(close, pupil, limbus))
+    return Eye(pupil, limbus, upper, lower, masks, _confidence(close, inner, outer))
 
 
 def _merge(looks: list[Look], shape: tuple[int, int]) -> Look:
-    """One look twice as wide and high as the last, each part from the latest look that saw it."""
-    height, width = looks[-1].view.shape
-    shift = np.array([[0, 0, width // 2], [0, 0, height // 2]])
-    view = View(looks[-1].view.matrix + shift, (2 * height, 2 * width))
-    x, y = Box.of((height, width)).grid()
-    inward = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
-    names = ("opening", "eyelashes", "reflections")
-    merged = [looks[0].view.paste(looks[0].maps[name], view) for name in names]
-    for look in looks[1:]:
-        trust = look.view.paste(np.minimum(inward / _FEATHER, 1), view)
-        for name, old in zip(names, merged, strict=True):
-            old += (look.view.paste(look.maps[name], view) - old) * trust
-    return Look(view, view.inside(shape), dict(zip(names, merged, strict=True)))
+    """The last look, widened with the earlier ones until it holds the whole eye."""
+    close = looks[-1]
+    frame, own = Box.of(shape), Box.of(close.view.shape)
+    height, width = own.shape
+    wide = Box(-width // 2, -height // 4, width + width // 2, height + height // 4)
+    wide = wide.within(View(close.view.inverse, frame.shape).footprint.grown(2))
+    view, names = close.view.part(wide), ("opening", "eyelashes", "reflections")
+    # The closest of the earlier looks is wide enough, unless it too was a close one.
+    earlier = next((look for look in looks[::-1] if look.view.scale < 0.7 * view.scale), looks[0])
+    shared = own.within(wide)
+    here, there = shared.slices, shared.relative_to(wide).slices
+    merged = {name: earlier.view.paste(earlier.maps[name], view) for name in names}
+    for name, scores in merged.items():
+        scores[there] += (close.maps[name][here] - scores[there]) * _feather(own.shape)[here]
+    return Look(view, view.inside(shape), merged)
+
+
+@functools.cache
+def _feather(shape: tuple[int, int]) -> Floats:
+    x, y = Box.of(shape).grid()
+    inward = np.minimum(np.minimum(x, shape[1] - 1 - x), np.minimum(y, shape[0] - 1 - y))
+    return np.minimum(inward / _FEATHER, 1)
 
 
 def _lids(look: Look, opening: Mask, limbus: Ellipse) -> tuple[Parabola | None, Parabola | None]:
@@ -124,12 +141,12 @@ def _lids(look: Look, opening: Mask, limbus: Ellipse) -> tuple[Parabola | None, 
 
 def _confidence(look: Look, pupil: Ellipse, limbus: Ellipse) -> float:
     """The IoU that the iris mask would have, were the network's probabilities the truth."""
-    box = Box.of(look.view.shape)
-    opening, disc, hole = (sigmoid(look.maps[name]) for name in ("opening", "limbus", "pupil"))
-    chance = opening * disc * (1 - hole) * look.inside
+    box = limbus.transformed(look.view.matrix).bounds.grown(3).within(Box.of(look.view.shape))
+    opening, disc, hole = sigmoid(np.array([look.maps[name][box.slices] for name in OUTPUTS[:3]]))
+    chance = opening * disc * (1 - hole) * look.inside[box.slices]
     outer, inner = (
         ellipse.transformed(look.view.matrix).raster(box) for ellipse in (limbus, pupil)
     )
-    mask = outer & ~inner & (opening > 0.5) & look.inside
-    overlap = float(chance[mask].sum())
-    return overlap / (float(chance.sum()) + int(mask.sum()) - overlap + 1e-9)
+    mask = outer & ~inner & (opening > 0.5) & look.inside[box.slices]
+    overlap = float(np.vdot(chance, mask))
+    return overlap / (float(chance.sum()) + np.count_nonzero(mask) - overlap + 1e-9)

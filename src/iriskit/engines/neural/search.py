@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from iriskit.engines.neural.network import Look, sigmoid
-from iriskit.geometry.pieces import strongest_pieces
+from iriskit.engines.neural.network import Look
+from iriskit.geometry.pieces import outlines, piece_over
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.geometry.view import View
 from iriskit.weights import ModelInfo
@@ -17,7 +17,7 @@ NOTICED = 24  # an iris so many pixels across in a view is noticed reliably
 _SMALLEST_SOUGHT, _WIDEST_FRAME = 40, 20  # search for an iris from 40 pixels, or 1/20 of the frame
 _STRIDE, _NARROWEST = 16, 64  # of the network's input
 _LEADS = 8  # places in one look
-_LEAD_PROBABILITY = 0.2
+_LEAD_LOGIT = -1.2
 
 
 def overview(frame: Box, info: ModelInfo) -> View:
@@ -50,9 +50,16 @@ def tiles(frame: Box, shape: tuple[int, int], diameter: float | None) -> Iterato
 
 def leads(look: Look) -> list[Ellipse]:
     """Circles around whatever might be an iris, the likeliest first."""
-    visible = sigmoid(look.maps["opening"]) * sigmoid(look.maps["limbus"]) * look.inside
-    circles = []
-    for piece in strongest_pieces(visible > _LEAD_PROBABILITY, np.square(visible**2), _LEADS):
-        (x, y), radius = cv2.minEnclosingCircle(cv2.findNonZero(piece.view(np.uint8)))
-        circles.append(Ellipse(x, y, radius + 0.5, radius + 0.5).transformed(look.view.inverse))
-    return circles
+    discs = look.maps["limbus"]
+    visible = np.minimum(look.maps["opening"], discs)
+    found = []
+    for outline in outlines((visible > _LEAD_LOGIT) & look.inside):
+        left, top, width, height = cv2.boundingRect(outline)
+        box = Box(left, top, left + width, top + height)
+        # A disc that the network is sure of is measured at its edge, also under the lids.
+        disc = piece_over((discs > 0) & look.inside, box)
+        (x, y), radius = cv2.minEnclosingCircle(outline if disc is None else outlines(disc)[0])
+        strength = float(np.maximum(visible[box.slices] - _LEAD_LOGIT, 0).sum())
+        found.append((strength, Ellipse(x, y, radius + 0.25, radius + 0.25)))
+    found.sort(key=lambda lead: -lead[0])
+    return [circle.transformed(look.view.inverse) for _, circle in found[:_LEADS]]

@@ -1,0 +1,27 @@
+"""Write a corpus's index again, so that some sets (SET) or people (SET:SUBJECT) are only tested on.
+
+leave_out.py CORPUS OUT.csv NAME...
+"""
+
+import csv
+import sys
+from pathlib import Path
+
+from iriskit.export import write_table
+
+
+def main(corpus, out, names):
+    with (corpus / "index.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    for row in rows:
+        for column in ("image", *(name for name in row if name.endswith("_mask"))):
+            row[column] = row[column] and str(corpus.resolve() / row[column])
+        if f"{row['set']}:{row['subject']}" in names:
+            row["split"] = "test"
+    kept = [row for row in rows if row["set"] not in names or row["split"] == "test"]
+    columns = [name for name in rows[0] if "_lid_" not in name]
+    write_table(out, columns, ({name: row[name] for name in columns} for row in kept))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
