@@ -1,7 +1,9 @@
 """`Eye`, the result of every engine, and the file that stores it."""
 
 import json
+import math
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Self
 
@@ -58,3 +60,11 @@ class Eye:
             )
         except (InvalidImage, KeyError, TypeError, ValueError) as error:
             raise InvalidFile(f"{path} is damaged, or is not an eye saved by iriskit.") from error
+
+
+def is_another(limbus: Ellipse, eyes: Iterable[Eye]) -> bool:
+    """Whether an iris lies too far from each of these eyes to be the same one."""
+    return all(
+        math.dist(limbus.centre, eye.limbus.centre) > 1.5 * max(eye.limbus.radius, limbus.radius)
+        for eye in eyes
+    )

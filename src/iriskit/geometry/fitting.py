@@ -9,8 +9,7 @@ from iriskit.geometry.shapes import Ellipse, Floats, Mask, Parabola, from_frame,
 
 _ROUNDS = 3
 _CLEAN = 0.5  # with no squared residual above this many slacks, another round changes little
-# A pull toward the circle, which matters only when a short arc is all there is.
-_ROUNDNESS = np.diag([2e-4, 0.5e-4, 1e-12, 1e-12, 1e-12])
+_OVALNESS = np.diag([1, 0.25, 1e-8, 1e-8, 1e-8])
 _STEADINESS = 1e-12 * np.eye(3)
 
 
@@ -52,8 +51,13 @@ def _robust_solve(rows: Floats, weights: Floats, ridge: Floats, slack: float) ->
     return solution.tolist()
 
 
-def fit_ellipse(points: Floats, weights: Floats | None = None) -> Ellipse | None:
-    """The ellipse through (n, 2) points, or None where they describe none."""
+def fit_ellipse(
+    points: Floats, weights: Floats | None = None, *, roundness: float = 2e-4
+) -> Ellipse | None:
+    """The ellipse through (n, 2) points, or None where they describe none.
+
+    `roundness` pulls it toward a circle, which matters where a short arc is all there is.
+    """
     if len(points) < 6:
         return None
     centred = points.T - (middle := points.sum(axis=0) / len(points))[:, None]
@@ -65,7 +69,7 @@ def fit_ellipse(points: Floats, weights: Floats | None = None) -> Ellipse | None
     # In this form of the conic, the first two terms are all that sets it apart from a circle.
     rows = np.array([xx - yy, x * y, x, y, ones, xx + yy])
     p, q, d, e, f = _robust_solve(
-        rows, ones if weights is None else weights, _ROUNDNESS, slack=0.08
+        rows, ones if weights is None else weights, roundness * _OVALNESS, slack=0.08
     )
     q, d, e = q / 2, d / 2, e / 2
     oval = math.hypot(p, q)
@@ -79,7 +83,7 @@ def fit_ellipse(points: Floats, weights: Floats | None = None) -> Ellipse | None
     return Ellipse(middle[0] + size * u, middle[1] + size * v, a, b, math.atan2(q, p) / 2)
 
 
-def fit_parabola(points: Floats, angle: float) -> Parabola | None:
+def fit_parabola(points: Floats, angle: float, weights: Floats | None = None) -> Parabola | None:
     """The parabola through (n, 2) points whose axis is turned by `angle` from +y."""
     if len(points) < 5:
         return None
@@ -89,7 +93,12 @@ def fit_parabola(points: Floats, angle: float) -> Parabola | None:
     if size == 0:
         return None
     u, ones = u / size, np.ones(len(u))
-    a, b, c = _robust_solve(np.array([u * u, u, ones, v / size]), ones, _STEADINESS, slack=0.03)
+    a, b, c = _robust_solve(
+        np.array([u * u, u, ones, v / size]),
+        ones if weights is None else weights,
+        _STEADINESS,
+        slack=0.03,
+    )
     a = math.copysign(max(abs(a), 1e-3), a)  # a straight lid's vertex would lie infinitely far off
     vertex = np.array([-b / (2 * a), c - b * b / (4 * a)]) * size
     x, y = from_frame(vertex[0], vertex[1], (x0, y0), angle).tolist()

@@ -63,6 +63,10 @@ class View:
         """A box of this view's pixels, as a view of its own."""
         return View(self.matrix - [[0, 0, box.left], [0, 0, box.top]], box.shape)
 
+    def mirrored(self) -> "View":
+        """The same field, with left and right exchanged."""
+        return View(self.matrix * [[-1], [1]] + [[0, 0, self.shape[1] - 1], [0, 0, 0]], self.shape)
+
     def halved(self) -> "View":
         """The same field at half the resolution."""
         matrix = self.matrix / 2 - [[0, 0, 0.25], [0, 0, 0.25]]

@@ -7,13 +7,16 @@ from typing import Literal
 from iriskit.engines.neural import search
 from iriskit.engines.neural.convex import ConvexPlugin
 from iriskit.engines.neural.network import Look, Network
-from iriskit.engines.neural.reading import fit_disc, read_eye
-from iriskit.eye import Eye
+from iriskit.engines.neural.reading import confidence, fit_disc, read_eye
+from iriskit.eye import Eye, is_another
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.geometry.view import View
 from iriskit.image import Grey
 
 MIN_CONFIDENCE = 0.5
+_BEYOND_DOUBT = 0.8
+_SECOND_ZOOM, _SECOND_CONFIDENCE = 0.6, 0.45  # of the look that checks a doubtful eye
+_SMALLEST_DOUBTFUL = 14  # radius in pixels; many a small thing looks somewhat like an eye
 _FALSE_LEADS = 3  # in one look, before the rest are given up
 _CLOSER_LOOKS = 3
 _LONGEST_ZOOM = 5  # from the overview to the close look, without one in between
@@ -46,9 +49,9 @@ class NeuralEngine:
         """Add the eyes in a view to those that are known."""
         look, misses = self._network.look(grey, view), 0
         for lead in search.leads(look):
-            if misses < _FALSE_LEADS and _is_new(lead, eyes):
+            if misses < _FALSE_LEADS and is_another(lead, eyes):
                 eye = self._follow(grey, look, lead)
-                if eye and eye.confidence >= MIN_CONFIDENCE and _is_new(eye.limbus, eyes):
+                if eye and is_another(eye.limbus, eyes) and self._is_believed(grey, eye):
                     eyes.append(eye)
                 else:
                     misses += 1
@@ -68,7 +71,19 @@ class NeuralEngine:
                 break
         if limbus.radius < _SMALLEST_RADIUS or not self._is_close(looks[-1], limbus, leeway=2):
             return None
-        return read_eye(looks, limbus, (grey.shape[0], grey.shape[1]), self._convex)
+        return read_eye(looks, limbus, grey, self._convex)
+
+    def _is_believed(self, grey: Grey, eye: Eye) -> bool:
+        """A doubtful eye must also show in a mirror and from further off, as few wheels or knots do."""
+        if eye.confidence >= _BEYOND_DOUBT:
+            return True
+        if eye.confidence < MIN_CONFIDENCE or eye.limbus.radius < _SMALLEST_DOUBTFUL:
+            return False
+        view = View.on(
+            eye.limbus.centre, _SECOND_ZOOM * self._radius / eye.limbus.radius, self._shape
+        )
+        look = self._network.look(grey, view.mirrored())
+        return confidence(look, eye.pupil, eye.limbus) >= _SECOND_CONFIDENCE
 
     def _is_close(self, look: Look, limbus: Ellipse, leeway: float = 1) -> bool:
         seen = limbus.transformed(look.view.matrix)
@@ -76,11 +91,3 @@ class NeuralEngine:
         off_centre = math.dist(seen.centre, ((width - 1) / 2, (height - 1) / 2)) / seen.radius
         off_scale = abs(math.log(2 * seen.radius / self._radius))  # the maps are half size
         return off_scale < leeway * _SCALE_SLACK and off_centre < leeway * _CENTRE_SLACK
-
-
-def _is_new(limbus: Ellipse, eyes: list[Eye]) -> bool:
-    """Another eye's iris lies further off than this eye's own corners."""
-    return all(
-        math.dist(limbus.centre, eye.limbus.centre) > 1.5 * max(eye.limbus.radius, limbus.radius)
-        for eye in eyes
-    )

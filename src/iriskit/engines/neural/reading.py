@@ -11,14 +11,19 @@ from iriskit.engines.neural.network import Look, sigmoid
 from iriskit.eye import Eye
 from iriskit.geometry.fitting import edge_points, fit_ellipse, fit_parabola
 from iriskit.geometry.pieces import piece_over
+from iriskit.geometry.polar import settle
 from iriskit.geometry.regions import Scored, Union
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola, to_frame
 from iriskit.geometry.view import View
+from iriskit.image import Grey
 from iriskit.masks import Masks
 from iriskit.weights import OUTPUTS
 
 _HIDDEN_WEIGHT = 0.15  # of an outline's point under a lid, which the network can only infer
 _PUPIL_PEAK, _PUPIL_DOUBT = 1.0, 2.0  # logits
+_PUPIL_PLAY = 0.045  # iris radii
+# Logits, found on val. Cut at zero, the opening is a little too wide and lashes too thin.
+_OPENING_LEAN, _LASH_LEAN = 0.25, 0.25
 _FEATHER = 6  # pixels over which a closer look takes over from a wider one
 _LASH_REACH, _GLARE_REACH = 1.1, 0.15  # from the opening, in iris radii
 _LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
@@ -53,7 +58,7 @@ def _core(ellipse: Ellipse, view: View) -> Box:
 
 
 def read_eye(
-    looks: list[Look], limbus: Ellipse, shape: tuple[int, int], convex: ConvexPlugin | None
+    looks: list[Look], limbus: Ellipse, grey: Grey, convex: ConvexPlugin | None
 ) -> Eye | None:
     """The eye in the last look, whose limbus is known. Earlier looks supply what lies around it."""
     close = looks[-1]
@@ -64,8 +69,11 @@ def read_eye(
         or math.dist(pupil.centre, limbus.centre) >= limbus.b
     ):
         return None
+    shape = grey.shape[0], grey.shape[1]
     whole = _merge(looks, shape)
     maps, radius = whole.maps, limbus.radius * whole.view.scale
+    maps["opening"] -= _OPENING_LEAN
+    maps["eyelashes"] += _LASH_LEAN
     is_open = maps["opening"] > 0
     opening = piece_over(is_open & whole.inside, _core(limbus, whole.view))
     if opening is None:
@@ -91,7 +99,9 @@ def read_eye(
         reflections=Scored(maps["reflections"], whole.view),
     )
     upper, lower = _lids(whole, opening, limbus)
-    return Eye(pupil, limbus, upper, lower, masks, _confidence(close, inner, outer))
+    # The pupil's edge is sharp enough to be placed better on the image itself; the limbus is not.
+    pupil = settle(grey, pupil, max(_PUPIL_PLAY * limbus.radius, 2))
+    return Eye(pupil, limbus, upper, lower, masks, confidence(close, inner, outer))
 
 
 def _merge(looks: list[Look], shape: tuple[int, int]) -> Look:
@@ -139,7 +149,7 @@ def _lids(look: Look, opening: Mask, limbus: Ellipse) -> tuple[Parabola | None, 
     return fit(v < level), fit(v >= level)
 
 
-def _confidence(look: Look, pupil: Ellipse, limbus: Ellipse) -> float:
+def confidence(look: Look, pupil: Ellipse, limbus: Ellipse) -> float:
     """The IoU that the iris mask would have, were the network's probabilities the truth."""
     box = limbus.transformed(look.view.matrix).bounds.grown(3).within(Box.of(look.view.shape))
     opening, disc, hole = sigmoid(np.array([look.maps[name][box.slices] for name in OUTPUTS[:3]]))
