@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPUS ?= $(IRISKIT_CORPUS)
 
-.PHONY: demo test lint format bench bench-loader bench-tuning wheel-check model ablation example clean
+.PHONY: demo test lint format bench bench-loader bench-tuning bench-robustness wheel-check \
+	models detectors ablation example clean
 
 demo: .venv/.installed  ## Render eyes, segment them and score the result, without torch
 	rm -rf demo
@@ -31,18 +32,53 @@ wheel-check: .venv/.dev  ## Build the wheel, and use it in a new environment out
 bench: .venv/.dev  ## Speed beside the yardstick; run it on a quiet machine
 	$(BIN)/python benchmarks/segment.py
 
+bench-robustness: .venv/.dev  ## Unlabelled eyes, reframed; and PICTURES, a folder without eyes
+	$(BIN)/python benchmarks/robustness.py $(CORPUS) $(addprefix --pictures ,$(PICTURES))
+
 bench-loader: .venv/.dev  ## Training with the data loader, against batches held in memory
 	$(BIN)/python benchmarks/loader.py $(CORPUS)
 
 bench-tuning: .venv/.dev  ## Tune the ablation's base, which has not seen mmu1, to 50 of its images
 	$(BIN)/python benchmarks/fine_tuning.py $(CORPUS) runs/ablation/base mmu1
 
-model: .venv/.dev  ## Train the default model again
-	$(BIN)/iriskit train $(CORPUS) --out runs/first --share africa=1.3 --share interval=1.3 \
-		--share iitd=1.15 --share mmu1=0.7 --share openeds=0.3 --share visible=0.3
-	$(BIN)/iriskit train $(CORPUS) --out runs/default --from runs/first --steps 560 \
-		--ellipse-weight 0.1 --share africa=1.1 --share interval=2.5 --share iitd=1.2 \
-		--share openeds=0.25 --share visible=0.35
+# The networks need a GPU. Each command is skipped once its model is there.
+TRAIN = $(BIN)/iriskit train --device cuda --out $(@D)
+shares = $(addprefix --share ,$(1))
+LABELLED = africa=1.3 interval=1.5 openeds=0.4 visible=0.5
+RENDERED = $(call shares,synthetic=0 rendered-eyes=1 no-eye=0.12)
+TAUGHT = --teacher runs/teacher $(call shares,africa=1.4 interval=2 iitd=1.4 mmu1=0.8 openeds=0.35 \
+	visible=0.45 lamp=0.8 mmu2=0.45 rendered-eyes=0.7 no-eye=0.75)
+
+models: $(foreach name,default fast synthetic,runs/$(name)/model.onnx)  ## The bundled networks
+
+runs/left-out.csv: | .venv/.dev
+	$(BIN)/python benchmarks/leave_out.py $(CORPUS) $@ iitd mmu1 openeds:1
+
+runs/left-out-teacher/model.onnx: runs/left-out.csv
+	$(TRAIN) $< --preset teacher --steps 600 $(call shares,$(LABELLED) rendered-eyes=1.3 no-eye=0.4)
+
+runs/left-out/model.onnx: runs/left-out-teacher/model.onnx
+	$(TRAIN) runs/left-out.csv --preset large --steps 1240 --teacher $(<D) \
+		$(call shares,$(LABELLED) lamp=1 mmu2=0.5 rendered-eyes=0.9 no-eye=0.7)
+
+runs/teacher/model.onnx: | .venv/.dev
+	$(TRAIN) $(CORPUS) --preset teacher \
+		$(call shares,$(LABELLED) iitd=1.1 mmu1=0.7 rendered-eyes=1.3 no-eye=0.4)
+
+runs/default/model.onnx: runs/left-out/model.onnx runs/teacher/model.onnx
+	$(TRAIN) $(CORPUS) $(TAUGHT) --from $(<D) --steps 8500 --batch-size 120 --echoes 5 \
+		--rates 2.5e-3 5e-3
+
+runs/fast/model.onnx: runs/teacher/model.onnx
+	$(TRAIN) $(CORPUS) $(TAUGHT) --preset fast --steps 5500
+
+runs/synthetic/model.onnx: | .venv/.dev
+	test -d runs/eyes || $(BIN)/iriskit render --out runs/eyes
+	$(TRAIN) runs/eyes $(RENDERED) --preset large --no-pretrained --steps 4300 --rates 5e-3 5e-3
+
+detectors: .venv/.installed  ## The bundled boundary detectors
+	$(BIN)/iriskit train $(CORPUS) --engine boundary --out runs/detectors \
+		$(addprefix --set ,interval iitd africa mmu1 openeds lamp mmu2)
 
 ablation: .venv/.dev  ## The experiments of the two-headed paper
 	$(BIN)/iriskit ablate $(CORPUS) --out runs/ablation --leave-out mmu1 --hold-out openeds:1

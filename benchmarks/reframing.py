@@ -1,4 +1,4 @@
-"""The same eye in other frames and through other cameras. Each returns the image and the map to it."""
+"""The same eye in other frames and through other cameras. Each gives an image, and a map to it."""
 
 import cv2
 import numpy as np

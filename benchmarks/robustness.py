@@ -41,10 +41,11 @@ def checks(segmenter, number, sample, every):
     held = {
         "an eye is found": bool(eye),
         "exactly one is found": len(eyes) == 1,
-        "`eyeball` is whole, 1.5 to 3.2 iris diameters wide": bool(eye) and is_whole(eye),
-        "lashes are found beside the iris": bool(eye) and has_lashes_beside(eye),
     }
-    if number % every:
+    if "eyeball" in segmenter.mask_names:
+        held["`eyeball` is whole, 1.5 to 3.2 iris diameters wide"] = bool(eye) and is_whole(eye)
+        held["lashes are found beside the iris"] = bool(eye) and has_lashes_beside(eye)
+    if not every or number % every:
         return held
     pair = segmenter.all(np.hstack([grey, np.full_like(grey, np.median(grey)), grey[:, ::-1]]))
     held["both are found in a frame with its mirror image"] = len(pair) == 2
@@ -52,9 +53,8 @@ def checks(segmenter, number, sample, every):
         held[name] = False
         if eye:
             image, matrix = reframe(rng, grey, eye.limbus)
-            if found := segmenter.all(image):
-                again = max(found, key=lambda eye: eye.confidence).limbus
-                held[name] = difference_rate((again, eye.limbus.transformed(matrix))) <= 0.1
+            if again := segmenter.surest(image):
+                held[name] = difference_rate((again.limbus, eye.limbus.transformed(matrix))) <= 0.1
     return held
 
 
@@ -81,11 +81,14 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--pictures", type=Path, help="a folder of pictures without an eye")
     parser.add_argument("--split", default="test")
+    parser.add_argument("--engine", default="neural")
     parser.add_argument("--model")
-    parser.add_argument("--every", type=int, default=4, help="reframe one image in so many")
+    parser.add_argument(
+        "--every", type=int, default=4, help="reframe one image in so many, or none"
+    )
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    segmenter = iriskit.Segmenter(model=options.model, threads=1)
+    segmenter = iriskit.Segmenter(options.engine, options.model, threads=1)
     samples = [s for s in read_dataset(options.corpus, []) if s.split == options.split]
 
     table = {}

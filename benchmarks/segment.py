@@ -20,6 +20,7 @@ from PIL import Image
 import iriskit
 from iriskit.engines.neural.network import open_session
 from iriskit.parallel import usable_cores
+from iriskit.synthetic.clutter import clutter
 from iriskit.synthetic.render import render_eye
 from iriskit.training.model_files import to_onnx
 
@@ -67,9 +68,9 @@ def main(folder):
 
     def usable(**options):
         segmenter = iriskit.Segmenter(threads=1, **options)
-        return lambda path: segmenter(path).masks.usable
+        return lambda path: [eye.masks.usable for eye in segmenter.all(path)]
 
-    def command(path):
+    def command(path, *options):
         call = [
             sys.executable,
             "-m",
@@ -79,6 +80,7 @@ def main(folder):
             "--out",
             folder / "out",
             "--overwrite",
+            *options,
         ]
         subprocess.run(call, check=True, capture_output=True)
 
@@ -87,6 +89,16 @@ def main(folder):
         ("640x480 JPEG to ellipses and `usable`, one thread", usable(), usual, 1),
         ("the same with `convex=True`", usable(convex=True), usual, 1),
         ('the same with `convex="all"`', usable(convex="all"), usual, 1),
+        *(
+            (f'the same with `{option}="{name}"`', usable(**{option: name}), usual, 1)
+            for option, name in (("model", "fast"), ("engine", "boundary"), ("engine", "pushpull"))
+        ),
+        (
+            "640x480 without an eye",
+            usable(),
+            [clutter(np.random.default_rng(n), (480, 640)) for n in range(10)],
+            1,
+        ),
         ("160x120 JPEG, one thread", usable(), small, 1),
         ("4000x3000 JPEG, one thread", usable(), large, 1),
         (
@@ -102,6 +114,12 @@ def main(folder):
             FOLDER_SIZE,
         ),
         ("`iriskit segment`, one image, with start-up", command, usual[:1], 1),
+        (
+            "the same with `--engine boundary`",
+            lambda path: command(path, "--engine", "boundary"),
+            usual[:1],
+            1,
+        ),
     ]
     baseline, theirs, ours = yardstick(), [], {}
     for title, function, inputs, images in rows:

@@ -6,8 +6,7 @@ from typing import Any
 
 from iriskit.eye import Eye
 from iriskit.image import ImageSource
-from iriskit.segmenter import Segmenter
-from iriskit.weights import model_path
+from iriskit.segmenter import Segmenter, model_file
 
 
 def segment(image: ImageSource, **options: Any) -> Eye:
@@ -24,9 +23,12 @@ def segment_all(image: ImageSource, **options: Any) -> list[Eye]:
     return _kept(**options).all(image)
 
 
-def _kept(model: str | os.PathLike[str] | None = None, **options: Any) -> Segmenter:
-    path = model_path(model).absolute()
-    return _segmenter(path.stat().st_mtime_ns, model=path, **options)
+def _kept(
+    engine: str = "neural", model: str | os.PathLike[str] | None = None, **options: Any
+) -> Segmenter:
+    path = model_file(engine, model)
+    modified = path.stat().st_mtime_ns if path else 0
+    return _segmenter(modified, engine=engine, model=path and path.absolute(), **options)
 
 
 @lru_cache(maxsize=8)

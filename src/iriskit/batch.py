@@ -17,7 +17,7 @@ from iriskit.parallel import map_in_threads
 from iriskit.segmenter import Segmenter, no_eye
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-RESULTS, MASKS, OVERLAYS = "results.csv", "masks", "overlays"
+RESULTS, MASKS, OVERLAYS, STAGES = "results.csv", "masks", "overlays", "stages"
 _FURTHER_EYE = re.compile(r"\.eye\d+(?=\.png$)", re.IGNORECASE)
 _LONGEST_NAME = 230  # bytes; file systems stop at 255, and a suffix is still to come
 
@@ -44,15 +44,16 @@ def list_inputs(paths: Paths) -> list[Path]:
 def segment_to_folder(
     files: Sequence[Path],
     out: Path,
+    segmenter: Segmenter,
     *,
     overlays: bool = False,
+    explain: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
-    **options: Any,
 ) -> Iterator[list[Row]]:
     """Write `results.csv`, masks and overlays into `out`, yielding each file's rows when done."""
     names = _output_names(files)
-    outputs = [out / path for name in names for path in (_mask(name, 0), _overlay(name))]
+    outputs = [out / path for name in names for path in (_mask(name, 0), *_pictures(name))]
     taken = {_mask(name, 0) for name in names}
     further = (out / MASKS).rglob("*.eye[0-9]*.png")
     outputs += [path for path in further if _first_mask(path.relative_to(out)) in taken]
@@ -60,13 +61,13 @@ def segment_to_folder(
         export.require_absent([out / RESULTS, *outputs])
     for mask in map(Path, export.read_column(out / RESULTS, "mask")):
         if mask.parts[:1] == (MASKS,) and ".." not in mask.parts:
-            outputs += [out / mask, out.joinpath(OVERLAYS, *mask.parts[1:]).with_suffix(".jpg")]
+            name = str(mask.relative_to(MASKS)).removesuffix(".png")
+            outputs += [out / path for path in (mask, *_pictures(name))]
     earlier = {_place(path) for path in outputs if path.exists()}
     if earlier and (both := earlier.intersection(map(_place, files))):
         raise InvalidFile(
             f"{min(both)} is an input, and would be written over. Choose another folder."
         )
-    segmenter = Segmenter(**{"threads": 1, **options})
 
     def run(job: tuple[Path, str]) -> list[Row]:
         file, name = job
@@ -75,8 +76,12 @@ def segment_to_folder(
             for number, (eye, row) in enumerate(zip(eyes, rows, strict=True)):
                 row["mask"] = _mask(name, number).as_posix()
                 eye.save(out / row["mask"])
-            if overlays:
-                export.write_picture(out / _overlay(name), draw.overlay(grey, *eyes))
+            if explain:
+                from iriskit.explain import explanation  # it imports Numba
+
+                export.write_picture(out / _pictures(name)[1], explanation(grey, segmenter))
+            if overlays and eyes:
+                export.write_picture(out / _pictures(name)[0], draw.overlay(grey, *eyes))
 
         return _segment_file(segmenter, file, write)
 
@@ -99,6 +104,7 @@ def _is_output(file: Path) -> bool:
     return Path(_first_mask(file).stem).suffix.lower() in SUFFIXES and not {
         MASKS,
         OVERLAYS,
+        STAGES,
     }.isdisjoint(file.parts)
 
 
@@ -111,8 +117,9 @@ def _first_mask(mask: Path) -> Path:
     return mask.with_name(_FURTHER_EYE.sub("", mask.name))
 
 
-def _overlay(name: str) -> Path:
-    return Path(OVERLAYS, f"{name}.jpg")
+def _pictures(name: str) -> list[Path]:
+    """The overlay, and the picture of the stages."""
+    return [Path(folder, f"{name}.jpg") for folder in (OVERLAYS, STAGES)]
 
 
 def _place(file: Path) -> Path:
@@ -147,9 +154,8 @@ def _segment_file(
         return [export.failure_row(str(file), "unreadable", str(error))]
     except OSError as error:
         return [export.failure_row(str(file), "unreadable", f"{file}: {error.strerror}.")]
-    if not (eyes := segmenter.all(grey)):
-        return [export.failure_row(str(file), "no_eye", str(no_eye(str(file))))]
+    eyes = segmenter.all(grey)
     rows = [export.eye_row(str(file), number, eye) for number, eye in enumerate(eyes)]
     if write:
         write(grey, eyes, rows)
-    return rows
+    return rows or [export.failure_row(str(file), "no_eye", str(no_eye(str(file))))]

@@ -25,11 +25,13 @@ def overlay(grey: Grey, *eyes: Eye) -> Picture:
 
 def _paint(picture: Picture, eye: Eye) -> None:
     masks = eye.masks
-    _tint(picture, masks.eyeball & ~masks.iris & ~masks.pupil, COLOURS["sclera"], 0.22)
+    if masks.eyeball is not None:
+        _tint(picture, masks.eyeball & ~masks.iris & ~masks.pupil, COLOURS["sclera"], 0.22)
     _tint(picture, masks.usable, COLOURS["iris"], 0.25)
     _tint(picture, masks.pupil, COLOURS["pupil"], 0.35)
-    _tint(picture, masks.eyelashes, COLOURS["eyelashes"], 0.45)
-    _tint(picture, masks.reflections, COLOURS["reflections"], 0.7)
+    for name, opacity in (("eyelashes", 0.45), ("reflections", 0.7)):
+        if (mask := getattr(masks, name)) is not None:
+            _tint(picture, mask, COLOURS[name], opacity)
     limbus = eye.limbus
     for lid in filter(None, (eye.upper_lid, eye.lower_lid)):
         u, _ = to_frame(np.array(limbus.x), np.array(limbus.y), (lid.x, lid.y), lid.angle)

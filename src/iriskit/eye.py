@@ -14,7 +14,7 @@ from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.image import read_raw
 from iriskit.masks import HIGHEST_LABEL, Masks, write_labels
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "iriskit"
 
 
@@ -39,6 +39,7 @@ class Eye:
         }
         fields = {name: shape and asdict(shape) for name, shape in shapes.items()}
         notes = {"format_version": FORMAT_VERSION, **fields, "confidence": self.confidence}
+        notes["on_iris_only"] = self.masks.on_iris_only
         write_labels(path, self.masks.labels(), **{_KEY: json.dumps(notes)})
 
     @classmethod
@@ -55,7 +56,7 @@ class Eye:
                 Ellipse(**fields["limbus"]),
                 fields["upper_lid"] and Parabola(**fields["upper_lid"]),
                 fields["lower_lid"] and Parabola(**fields["lower_lid"]),
-                Masks.from_labels(labels),
+                Masks.from_labels(labels, on_iris_only=bool(fields.get("on_iris_only"))),
                 float(fields["confidence"]),
             )
         except (InvalidImage, KeyError, TypeError, ValueError) as error:

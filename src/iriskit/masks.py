@@ -14,6 +14,7 @@ from iriskit.geometry.regions import Bitmap, Region
 from iriskit.geometry.shapes import Box, Mask
 
 MASK_NAMES = ("eyeball", "iris", "pupil", "eyelashes", "reflections", "usable")
+IRIS_MASKS = ("iris", "pupil", "usable")  # those that every engine gives
 BACKGROUND, SCLERA, IRIS, PUPIL = range(4)  # the classes of Lazarski et al.
 LASH, REFLECTION = 4, 8  # added to the class
 HIGHEST_LABEL = PUPIL + LASH + REFLECTION
@@ -47,7 +48,8 @@ class Masks:
     """Boolean arrays of the image's (height, width), each drawn when it is first asked for.
 
     They are products of five regions: the opening between the lids, the whole limbus and pupil
-    discs, lashes and reflections.
+    discs, lashes and reflections. An engine that knows the first and the last two `on_iris_only`
+    has None for `eyeball`, `eyelashes` and `reflections`.
     """
 
     def __init__(
@@ -59,13 +61,14 @@ class Masks:
         pupil: Region,
         lashes: Region,
         reflections: Region,
+        on_iris_only: bool = False,
     ) -> None:
-        self.shape = shape
+        self.shape, self.on_iris_only = shape, on_iris_only
         self._opening, self._limbus, self._pupil = opening, limbus, pupil
         self._lashes, self._reflections = lashes, reflections
 
     @classmethod
-    def from_labels(cls, labels: NDArray[np.uint8]) -> Self:
+    def from_labels(cls, labels: NDArray[np.uint8], *, on_iris_only: bool = False) -> Self:
         """The inverse of `labels`."""
         classes = labels & 3
         return cls(
@@ -75,12 +78,13 @@ class Masks:
             pupil=Bitmap(classes == PUPIL),
             lashes=Bitmap(labels & LASH > 0),
             reflections=Bitmap(labels & REFLECTION > 0),
+            on_iris_only=on_iris_only,
         )
 
     @cached_property
-    def eyeball(self) -> Mask:
+    def eyeball(self) -> Mask | None:
         """All between the lids: sclera, iris and pupil."""
-        return self._draw([self._opening])
+        return None if self.on_iris_only else self._draw([self._opening])
 
     @cached_property
     def iris(self) -> Mask:
@@ -93,14 +97,14 @@ class Masks:
         return self._draw([self._pupil, self._limbus, self._opening])
 
     @cached_property
-    def eyelashes(self) -> Mask:
+    def eyelashes(self) -> Mask | None:
         """Lashes, wherever they lie."""
-        return self._draw([self._lashes])
+        return None if self.on_iris_only else self._draw([self._lashes])
 
     @cached_property
-    def reflections(self) -> Mask:
+    def reflections(self) -> Mask | None:
         """Specular highlights on the eye, or on glasses over it."""
-        return self._draw([self._reflections])
+        return None if self.on_iris_only else self._draw([self._reflections])
 
     @cached_property
     def usable(self) -> Mask:
@@ -111,12 +115,18 @@ class Masks:
 
     def labels(self) -> NDArray[np.uint8]:
         """Every mask in one array: 1 sclera, 2 iris, 3 pupil, plus 4 for a lash, 8 for a glint."""
-        labels = self.eyeball.astype(np.uint8)
+        eyeball, lashes, reflections = self.eyeball, self.eyelashes, self.reflections
+        if eyeball is None or lashes is None or reflections is None:
+            eyeball = self.iris | self.pupil
+            lashes, reflections = (
+                self.iris & self._draw([region]) for region in (self._lashes, self._reflections)
+            )
+        labels = eyeball.astype(np.uint8)
         for mask, step in (
             (self.iris, IRIS - SCLERA),
             (self.pupil, PUPIL - SCLERA),
-            (self.eyelashes, LASH),
-            (self.reflections, REFLECTION),
+            (lashes, LASH),
+            (reflections, REFLECTION),
         ):
             labels += mask.view(np.uint8) * np.uint8(step)
         return labels

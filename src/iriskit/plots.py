@@ -44,3 +44,20 @@ def curves(path: Path, history: Sequence[Mapping[str, float]], titles: Mapping[s
         axes.set(title=title, xlabel="step")
         axes.grid(alpha=0.3)
     _save(figure, path)
+
+
+def lines(
+    path: Path,
+    panels: Mapping[str, Mapping[str, tuple[Sequence[float], Sequence[float]]]],
+    **settings: str,
+) -> None:
+    """A panel under each title, with a named line for each pair of x and y values."""
+    figure = _figure(len(panels))
+    for axes, (title, named) in zip(figure.axes, panels.items(), strict=True):
+        for name, (x, y) in named.items():
+            axes.plot(x, y, label=name)
+        axes.set_title(title, parse_math=False)
+        axes.set(**settings)
+        axes.grid(alpha=0.3)
+    figure.axes[0].legend(fontsize="small")
+    _save(figure, path)

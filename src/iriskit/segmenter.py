@@ -1,21 +1,40 @@
 """`Segmenter`: an engine and its model, loaded once."""
 
 import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 from iriskit.engines.neural.engine import NeuralEngine
+from iriskit.engines.pushpull.engine import PushPullEngine
 from iriskit.errors import EyeNotFound
 from iriskit.eye import Eye
-from iriskit.image import ImageSource, describe, read_grey
+from iriskit.image import Grey, ImageSource, describe, read_grey
+from iriskit.masks import IRIS_MASKS, MASK_NAMES
 from iriskit.weights import model_path
+
+ENGINES = ("neural", "boundary", "pushpull")
+
+
+def model_file(engine: str, model: str | os.PathLike[str] | None) -> Path | None:
+    """The file that an engine would load, if it needs one."""
+    if engine not in ENGINES:
+        raise ValueError(f"There is no engine {engine!r}. Use one of: {', '.join(ENGINES)}.")
+    if engine == "pushpull" and model is not None:
+        raise ValueError(f"The engine pushpull learns nothing, so it takes no model ({model}).")
+    return None if engine == "pushpull" else model_path(model, engine)
 
 
 class Segmenter:
-    """Finds the eye in images. One instance may be shared between threads.
+    """Finds the eyes in images. One instance may be shared between threads.
 
-    `model` is a bundled model's name or the path of a trained one. `convex=True` applies the convex
-    prior to the visible pupil and iris disc, and `"all"` to the eyeball too. `threads` limits the
-    cores that the network uses for one image; by default it may use them all.
+    `engine` is "neural", "boundary" or "pushpull". `model` is a bundled model's name or the path of
+    a trained one.
+
+    For the network, `convex=True` applies the convex prior to the visible pupil and iris disc, and
+    `"all"` to the eyeball too; `threads` limits the cores that it uses for one image, by default
+    all. For the boundary detectors, `weighted=False` gives each detected point the same vote, and
+    `polish=False` returns the voted circles as they are.
     """
 
     def __init__(
@@ -25,16 +44,37 @@ class Segmenter:
         convex: bool | Literal["all"] = False,
         threads: int | None = None,
         device: str = "cpu",
+        *,
+        weighted: bool = True,
+        polish: bool = True,
     ) -> None:
-        if engine != "neural":
-            raise ValueError(f"There is no engine {engine!r}. Use 'neural'.")
+        self.model = model_file(engine, model)
         if convex not in (False, True, "all"):
             raise ValueError(f"convex must be False, True or 'all', not {convex!r}.")
+        if convex and engine != "neural":
+            raise ValueError(
+                f"convex is for the neural engine; {engine}'s masks are convex already."
+            )
+        if not (weighted and polish) and engine != "boundary":
+            raise ValueError(
+                "Only the boundary engine votes, so only it takes weighted and polish."
+            )
         if device != "cpu":
             raise ValueError(f"There is no device {device!r}. Use 'cpu'.")
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be 1 or more, not {threads}.")
-        self._engine = NeuralEngine(model_path(model), convex, threads)
+        self.mask_names = (
+            MASK_NAMES if engine == "neural" else IRIS_MASKS
+        )  # those that are not None
+        self.engine: Callable[[Grey], list[Eye]]
+        if self.model is None:
+            self.engine = PushPullEngine()
+        elif engine == "boundary":
+            from iriskit.engines.boundary.engine import BoundaryEngine  # Numba is slow to import
+
+            self.engine = BoundaryEngine(self.model, weighted=weighted, polish=polish)
+        else:
+            self.engine = NeuralEngine(self.model, convex, threads)
 
     def __call__(self, image: ImageSource) -> Eye:
         """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
@@ -42,13 +82,17 @@ class Segmenter:
         Of several eyes it is the surest. Raises `InvalidImage`, `EyeNotFound` or
         `FileNotFoundError`.
         """
-        if eyes := self.all(image):
-            return max(eyes, key=lambda eye: eye.confidence)
+        if eye := self.surest(image):
+            return eye
         raise no_eye(describe(image))
+
+    def surest(self, image: ImageSource) -> Eye | None:
+        """As a call, but None where there is no eye."""
+        return max(self.all(image), key=lambda eye: eye.confidence, default=None)
 
     def all(self, image: ImageSource) -> list[Eye]:
         """Every eye in the image, from left to right. There may be none."""
-        return sorted(self._engine(read_grey(image)), key=lambda eye: eye.limbus.x)
+        return sorted(self.engine(read_grey(image)), key=lambda eye: eye.limbus.x)
 
 
 def no_eye(name: str) -> EyeNotFound:

@@ -14,6 +14,8 @@ OUTPUTS = ("opening", "limbus", "pupil", "eyelashes", "reflections")
 # A network may also give the two discs as ellipses label them, which differs a little from masks.
 OUTLINES = ("limbus_outline", "pupil_outline")
 _FOLDER = Path(__file__).parent / "models"
+DETECTORS = "detectors.npz"
+_TRAINED = {"neural": "model.onnx", "boundary": DETECTORS}  # what `train` writes, by engine
 _KEY = "iriskit"
 CONVEX_PRIOR = _FOLDER / "priors" / "convex.onnx"
 
@@ -51,13 +53,14 @@ class ModelInfo:
             raise InvalidFile(f"{path} is not a model made by `iriskit train`.") from error
 
 
-def model_path(model: str | os.PathLike[str] | None) -> Path:
-    """The ONNX file of a bundled model's name, or of a path to a model or its training folder."""
-    bundled = {path.stem: path for path in _FOLDER.glob("*.onnx")}
+def model_path(model: str | os.PathLike[str] | None, engine: str = "neural") -> Path:
+    """An engine's file, from a bundled model's name or the path of a model or of its run."""
+    trained = Path(_TRAINED[engine])
+    bundled = {path.stem: path for path in _FOLDER.glob(f"*{trained.suffix}")}
     model = "default" if model is None else model
     if isinstance(model, str) and model in bundled:
         return bundled[model]
-    path = Path(model) / "model.onnx" if Path(model).is_dir() else Path(model)
+    path = Path(model) / trained if Path(model).is_dir() else Path(model)
     if not path.is_file():
         names = ", ".join(sorted(bundled))
         raise FileNotFoundError(f"{path} is neither a file nor a bundled model ({names}).")

@@ -48,9 +48,10 @@ def test_an_iris_labelled_as_a_disc_is_scored_as_one(eye, rendered):
 def test_the_default_model_keeps_its_accuracy_on_real_images(corpus):
     samples = [s for s in read_dataset(corpus, []) if s.split == "test" and s.is_labelled]
     summary = summarise(evaluate(iriskit.Segmenter(threads=1), samples))
-    assert summary["interval"]["iris_iou"] >= 0.9499  # measured: 0.949997
-    assert summary["iitd"]["iris_iou"] >= 0.945
-    assert summary["africa"]["usable_iou"] >= 0.89
-    assert summary["mmu1"]["usable_iou"] >= 0.885
+    # Floors a little under the figures of docs/benchmarks.md.
+    assert summary["interval"]["iris_iou"] >= 0.954
+    assert summary["iitd"]["iris_iou"] >= 0.955
+    assert summary["africa"]["usable_iou"] >= 0.907
+    assert summary["mmu1"]["usable_iou"] >= 0.89
     assert summary["interval"]["ar_0.1"] >= 0.98
-    assert summary["africa"]["ar_0.1"] >= 0.82
+    assert summary["africa"]["ar_0.1"] >= 0.87

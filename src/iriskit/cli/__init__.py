@@ -8,6 +8,7 @@ import iriskit
 from iriskit.cli.ablate import ablate
 from iriskit.cli.console import explained
 from iriskit.cli.evaluate import evaluate
+from iriskit.cli.experiment import experiment
 from iriskit.cli.labels import labels
 from iriskit.cli.render import render
 from iriskit.cli.segment import segment
@@ -18,6 +19,7 @@ app.command(no_args_is_help=True)(explained(segment))
 app.command(no_args_is_help=True)(explained(evaluate))
 app.command(no_args_is_help=True)(explained(train))
 app.command(no_args_is_help=True)(explained(ablate))
+app.command(no_args_is_help=True)(explained(experiment))
 app.command(no_args_is_help=True)(explained(render))
 app.add_typer(labels, name="labels")
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, NoReturn, ParamSpec, TypeVar
 
@@ -10,6 +11,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from iriskit.errors import IriskitError
+from iriskit.segmenter import Segmenter
 
 Item = TypeVar("Item")
 Options = ParamSpec("Options")
@@ -19,6 +21,20 @@ _EXTRAS = {
     "matplotlib": "plots",
 }
 
+
+class EngineName(StrEnum):
+    neural = "neural"
+    boundary = "boundary"
+    pushpull = "pushpull"
+
+
+Engine = Annotated[
+    EngineName,
+    typer.Option(help="The network, learned boundary detectors, or Pulling and Pushing."),
+]
+Unweighted = Annotated[
+    bool, typer.Option("--unweighted", help="Give each boundary point the same vote.")
+]
 Model = Annotated[
     str | None, typer.Option(help="default, fast, synthetic, or the path of a trained model.")
 ]
@@ -50,6 +66,18 @@ def say(text: str) -> None:
 def refuse(text: str) -> NoReturn:
     say(f"Error: {text}")
     raise typer.Exit(WRONG_CALL)
+
+
+def load_segmenter(
+    engine: str, model: str | None, *, convex: bool, convex_all: bool, unweighted: bool
+) -> Segmenter:
+    """A segmenter for one of several threads."""
+    try:
+        return Segmenter(
+            str(engine), model, "all" if convex_all else convex, threads=1, weighted=not unweighted
+        )
+    except ValueError as error:
+        refuse(str(error))
 
 
 def progress_bar() -> Progress:

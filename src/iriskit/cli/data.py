@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,28 @@ Subject = Annotated[
     str | None,
     typer.Option(help="A regular expression whose first group finds the person in a file's name."),
 ]
+
+
+class Split(StrEnum):
+    train = "train"
+    val = "val"
+    test = "test"
+    all = "all"
+
+
+SplitOption = Annotated[Split, typer.Option(help="The part of the data to score.")]
+
+
+def labelled_split(
+    data: Path, split: Split, sets: list[str] | None, subject: str | None
+) -> Sequence[Sample]:
+    problems: list[str] = []
+    labelled = [s for s in read_samples(data, sets, subject, problems) if s.is_labelled]
+    samples = checked([sample for sample in labelled if split in (sample.split, "all")], problems)
+    if not samples:
+        refuse(f"{data} has no labelled image in the split {split}. Try --split all.")
+    say(f"Scoring the split {split}: {len(samples)} of {len(labelled)} labelled images.")
+    return samples
 
 
 def read_samples(

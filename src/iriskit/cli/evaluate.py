@@ -1,7 +1,6 @@
 """`iriskit evaluate`."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,36 +12,33 @@ from iriskit.cli.console import (
     Convex,
     ConvexAll,
     Data,
+    Engine,
+    EngineName,
     Json,
     Model,
     Overwrite,
+    Unweighted,
+    load_segmenter,
     printable,
     refuse,
     results,
-    say,
     tracked,
 )
-from iriskit.cli.data import Sets, Subject, checked, read_samples
+from iriskit.cli.data import Sets, Split, SplitOption, Subject, labelled_split
 from iriskit.evaluation import run
 from iriskit.export import require_absent
-from iriskit.segmenter import Segmenter
-
-
-class Split(StrEnum):
-    train = "train"
-    val = "val"
-    test = "test"
-    all = "all"
 
 
 def evaluate(
     data: Data,
-    split: Annotated[Split, typer.Option(help="The part of the data to score.")] = Split.test,
+    split: SplitOption = Split.test,
     sets: Sets = None,
     subject: Subject = None,
+    engine: Engine = EngineName.neural,
     model: Model = None,
     convex: Convex = False,
     convex_all: ConvexAll = False,
+    unweighted: Unweighted = False,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -53,23 +49,18 @@ def evaluate(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Score a model against labels, set by set. An image without a result counts as wrong."""
-    segmenter = Segmenter(model=model, convex="all" if convex_all else convex, threads=1)
+    """Score an engine against labels, set by set. An image without a result counts as wrong."""
+    segmenter = load_segmenter(
+        engine, model, convex=convex, convex_all=convex_all, unweighted=unweighted
+    )
     if out and not overwrite:
         require_absent(out / name for name in run.REPORT)
-    problems: list[str] = []
-    labelled = [
-        sample for sample in read_samples(data, sets, subject, problems) if sample.is_labelled
-    ]
-    samples = checked([sample for sample in labelled if split in (sample.split, "all")], problems)
-    if not samples:
-        refuse(f"{data} has no labelled image in the split {split}. Try --split all.")
-    if split in ("val", "test") and (seen := run.trained_on(model, samples)):
+    samples = labelled_split(data, split, sets, subject)
+    if split in ("val", "test") and (seen := run.trained_on(segmenter.model, samples)):
         refuse(
             f"The model was trained on {len(seen)} of these images, such as {seen[0].image}. Split "
             "the data as for training (--subject), or score it with --split all."
         )
-    say(f"Scoring the split {split}: {len(samples)} of {len(labelled)} labelled images.")
     scored = list(tracked(run.evaluate(segmenter, samples), len(samples), "Scoring"))
     if out:
         run.write_report(out, scored, segmenter, worst=worst)

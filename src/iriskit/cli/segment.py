@@ -11,9 +11,13 @@ from iriskit import batch
 from iriskit.cli.console import (
     Convex,
     ConvexAll,
+    Engine,
+    EngineName,
     Json,
     Model,
     Overwrite,
+    Unweighted,
+    load_segmenter,
     printable,
     refuse,
     say,
@@ -27,27 +31,34 @@ def segment(
         Path, typer.Option(file_okay=False, help="The folder for results.csv and masks.")
     ],
     overlays: Annotated[bool, typer.Option("--overlays", help="Also draw each result.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Also draw each stage of the boundary engine.")
+    ] = False,
     overwrite: Overwrite = False,
+    engine: Engine = EngineName.neural,
     model: Model = None,
     convex: Convex = False,
     convex_all: ConvexAll = False,
+    unweighted: Unweighted = False,
     workers: Annotated[
         int | None, typer.Option(min=1, help="Images at once.", show_default="one for each core")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Find the eyes in each image, and write their ellipses and masks."""
+    if explain and engine != "boundary":
+        refuse("--explain draws the stages of --engine boundary.")
     files = batch.list_inputs(inputs)
     if not files:
         refuse(f"There is no image in {', '.join(map(str, inputs))}.")
     results = batch.segment_to_folder(
         files,
         out,
+        load_segmenter(engine, model, convex=convex, convex_all=convex_all, unweighted=unweighted),
         overlays=overlays,
+        explain=explain,
         overwrite=overwrite,
         workers=workers,
-        model=model,
-        convex="all" if convex_all else convex,
     )
     counts: Counter[str] = Counter()
     for rows in tracked(results, len(files), "Segmenting"):

@@ -10,6 +10,7 @@ import typer
 from iriskit.cli.console import Convex, ConvexAll, Data, printable, progress_bar, refuse, say
 from iriskit.cli.data import Sets, Subject, checked, read_samples
 from iriskit.training.recipe import PRESETS, fine_tuning, loss_terms
+from iriskit.weights import DETECTORS
 
 
 class Preset(StrEnum):
@@ -21,6 +22,11 @@ class Preset(StrEnum):
     teacher = "teacher"
 
 
+class Trainable(StrEnum):
+    neural = "neural"
+    boundary = "boundary"
+
+
 class Device(StrEnum):
     cpu = "cpu"
     cuda = "cuda"
@@ -28,14 +34,20 @@ class Device(StrEnum):
 
 DeviceOption = Annotated[Device, typer.Option(help="Where to train.")]
 Workers = Annotated[int | None, typer.Option(min=0, help="Processes that prepare batches.")]
+_FOR_BOUNDARY = ("data", "out", "engine", "seed", "sets", "subject")
 _LOSSES = (
     "joined with +: D (Dice), Db (balanced Dice), B (boundary), S (surface), E (cross-entropy)."
 )
 
 
 def train(
+    context: typer.Context,
     data: Data,
     out: Annotated[Path, typer.Option(file_okay=False, help="The run's folder. Repeat to resume.")],
+    engine: Annotated[
+        Trainable,
+        typer.Option(help="The boundary detectors take only --seed, --set and --subject."),
+    ] = Trainable.neural,
     start: Annotated[
         str | None, typer.Option("--from", help="Fine-tune this model: a bundled one, or a path.")
     ] = None,
@@ -89,7 +101,14 @@ def train(
     devices: Annotated[int, typer.Option(min=1, help="How many GPUs, or CPU processes.")] = 1,
     workers: Workers = None,
 ) -> None:
-    """Train the network on labelled images, or tune a trained one to them."""
+    """Train the network or the boundary detectors on labelled images, or tune a network to them."""
+    if engine == "boundary":
+        for option in context.command.params:
+            source = context.get_parameter_source(str(option.name))
+            if option.name not in _FOR_BOUNDARY and source and source.name == "COMMANDLINE":
+                refuse(f"{option.opts[0]} is for the network, not for --engine boundary.")
+        _train_boundary(data, out, sets, subject, seed)
+        return
     if start and (preset or single_head):
         refuse(
             "--from keeps that model's network, so --preset and --single-head do not go with it."
@@ -168,6 +187,22 @@ def train(
         if start and first and last:
             say(f"IoU on val: {first:.4f} before, {last:.4f} after.")
         print(printable(str(out / "model.onnx")))
+
+
+def _train_boundary(
+    data: Path, out: Path, sets: list[str] | None, subject: str | None, seed: int
+) -> None:
+    from iriskit.training.boundary import train_boundary
+
+    problems: list[str] = []
+    listed = read_samples(data, sets, subject, problems)
+    samples = checked([sample for sample in listed if sample.split == "train"], problems)
+    if not samples:
+        refuse(f"{data} has no image in the split train.")
+    say(f"Training on {len(samples)} images.")
+    for name in train_boundary(samples, out, seed=seed):
+        say(f"The detector {name} is trained.")
+    print(printable(str(out / DETECTORS)))
 
 
 def _share(text: str) -> tuple[str, float]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -12,14 +12,11 @@ import numpy as np
 from iriskit import draw, export
 from iriskit.atomic import replacing
 from iriskit.datasets.sample import Labelled, Sample
-from iriskit.errors import EyeNotFound
 from iriskit.evaluation.scoring import main_mask, score
-from iriskit.eye import Eye
 from iriskit.masks import MASK_NAMES
 from iriskit.metrics.boundaries import accuracy_rate
 from iriskit.parallel import map_in_threads
 from iriskit.segmenter import Segmenter
-from iriskit.weights import model_path
 
 AR_THRESHOLDS = (0.05, 0.1, 0.2)
 # Each measure's key in the JSON, its title and its format.
@@ -61,8 +58,8 @@ def evaluate(segmenter: Segmenter, samples: Iterable[Sample]) -> Iterator[Scored
     """Score each sample, in order and on every core."""
 
     def run(sample: Sample) -> Scored:
-        truth = sample.load()
-        eye = _eye_or_none(segmenter, truth)
+        truth = _load(sample, segmenter)
+        eye = segmenter.surest(truth.image)
         return Scored(sample, eye is not None, score(eye, truth), eye.confidence if eye else None)
 
     return map_in_threads(run, samples)
@@ -75,9 +72,9 @@ def note_training(out: Path, samples: Iterable[Sample]) -> None:
     )
 
 
-def trained_on(model: str | None, samples: Iterable[Sample]) -> list[Sample]:
+def trained_on(model: Path | None, samples: Iterable[Sample]) -> list[Sample]:
     """The samples that the run's folder around a model lists as its training images."""
-    seen = set(export.read_column(model_path(model).with_name(TRAINED_ON), "file"))
+    seen = set(export.read_column(model.with_name(TRAINED_ON), "file") if model else ())
     return [sample for sample in samples if seen and str(sample.image.resolve()) in seen]
 
 
@@ -120,17 +117,16 @@ def write_report(out: Path, results: Sequence[Scored], segmenter: Segmenter, *, 
             write_comparison(out / "worst", f"{name[:40]}-rank{rank:02}", segmenter, result.sample)
 
 
-def _eye_or_none(segmenter: Segmenter, truth: Labelled) -> Eye | None:
-    try:
-        return segmenter(truth.image)
-    except EyeNotFound:
-        return None
+def _load(sample: Sample, segmenter: Segmenter) -> Labelled:
+    """An image with its labels, less the masks that the engine does not estimate."""
+    truth = sample.load()
+    return replace(truth, masks={n: m for n, m in truth.masks.items() if n in segmenter.mask_names})
 
 
 def write_comparison(folder: Path, title: str, segmenter: Segmenter, sample: Sample) -> None:
     """Write the overlay, beside where it differs from the labels."""
-    truth = sample.load()
-    eye, name = _eye_or_none(segmenter, truth), main_mask(truth)
+    truth = _load(sample, segmenter)
+    eye, name = segmenter.surest(truth.image), main_mask(truth)
     nothing = np.zeros(truth.image.shape, bool)
     found = getattr(eye.masks, name) if eye and name else nothing
     ellipses = [ellipse for ellipse in (truth.pupil, truth.limbus) if ellipse]

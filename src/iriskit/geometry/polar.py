@@ -13,7 +13,7 @@ _RAYS, _OFFSETS = 64, np.linspace(-1, 1, 13)
 
 
 def rays(ellipse: Ellipse, count: int) -> tuple[Floats, Floats]:
-    """(count, 2) points on an outline, evenly around it from +x toward +y, and unit rays outward."""
+    """(count, 2) points on an outline, evenly around from +x toward +y, and unit rays outward."""
     turn = np.arange(count) * (2 * np.pi / count)
     outward = np.array([np.cos(turn), np.sin(turn)])
     reach = ellipse.reach(ellipse.x + outward[0], ellipse.y + outward[1])

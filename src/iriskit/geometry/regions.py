@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from iriskit.geometry.shapes import Box, Floats, Mask
+from iriskit.geometry.shapes import Box, Floats, Mask, Parabola
 from iriskit.geometry.view import View
 
 
@@ -55,6 +55,24 @@ class Scored:
         if 0 not in part.shape:
             onto = View(np.array([[1.0, 0, -part.left], [0, 1, -part.top]]), part.shape)
             mask[part.relative_to(box).slices] = self.view.paste(self.scores, onto) > 0
+        return mask
+
+
+@dataclass(frozen=True)
+class Between:
+    """The part of a box between two lids. A lid that is None hides nothing."""
+
+    upper: Parabola | None
+    lower: Parabola | None
+    bounds: Box
+
+    def raster(self, box: Box) -> Mask:
+        mask, part = np.zeros(box.shape, bool), box.within(self.bounds)
+        shown = mask[part.relative_to(box).slices]
+        shown[:] = True
+        for lid, side in ((self.upper, 1), (self.lower, -1)):
+            if lid and shown.size:
+                shown &= side * lid.below(*part.grid()) > 0
         return mask
 
 

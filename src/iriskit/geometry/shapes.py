@@ -177,6 +177,13 @@ class Parabola:
         """(len(u), 2) points on the curve, `u` pixels to the side of the vertex."""
         return from_frame(u, self.curvature * u**2 / 2, (self.x, self.y), self.angle)
 
+    def unzoomed(self, matrix: Floats) -> "Parabola":
+        """This curve in the image, where an upright view with this 2x3 matrix showed it."""
+        (scale, _, x), (_, _, y) = matrix.tolist()
+        return Parabola(
+            (self.x - x) / scale, (self.y - y) / scale, self.curvature * scale, self.angle
+        )
+
     def below(self, x: Floats, y: Floats) -> Floats:
         """How many pixels below the curve points lie, along its axis; negative above it."""
         u, v = to_frame(x, y, (self.x, self.y), self.angle)

@@ -11,7 +11,7 @@ import numpy as np
 
 from iriskit.atomic import replacing
 from iriskit.datasets.sample import Sample
-from iriskit.errors import EyeNotFound, InvalidFile
+from iriskit.errors import InvalidFile
 from iriskit.evaluation.run import evaluate, summarise
 from iriskit.metrics.masks import Counts, class_scores
 from iriskit.segmenter import Segmenter
@@ -129,10 +129,8 @@ def lash_scores(segmenter: Segmenter) -> Scores:
             render_eye(identity, size=RENDER_SIZE, difficulty=0.6, pen=pen)
             for pen in (None, max(PENS))
         )
-        try:
-            found = segmenter(exact.image).masks.eyelashes
-        except EyeNotFound:
-            found = None
+        seen = segmenter.surest(exact.image)
+        found = seen.masks.eyelashes if seen else None
         for name, eye in ((TRACED, traced), (EXACT, exact)):
             truth = eye.masks["eyelashes"]
             guess = np.zeros_like(truth) if found is None else found

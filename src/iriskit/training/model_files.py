@@ -19,6 +19,8 @@ from iriskit.training.checkpoint import read_tensors, write_tensors
 from iriskit.training.recipe import Architecture, Recipe
 from iriskit.weights import ModelInfo, model_path
 
+_IR_VERSION = 8  # all that opset 18 needs; the runtime that open-iris pins reads nothing past 9
+
 
 @dataclass(frozen=True, eq=False)
 class Trained:
@@ -95,6 +97,7 @@ def to_onnx(
     model: onnx.ModelProto = program.model_proto
     # The exporter notes stack traces, and with them the paths of the machine that trained.
     graph = model.graph
+    model.ir_version = _IR_VERSION
     del graph.value_info[:]
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]

@@ -76,7 +76,7 @@ _OUTLINED = OUTPUTS + OUTLINES
 _FOR_GPU = Recipe(
     Architecture(_LARGE, (96, 48, 32, 16), (32, 16, 16, 16), outlines=True),
     ModelInfo((192, 256), iris_radius=64, outputs=_OUTLINED, overview_shape=(112, 160)),
-    steps=20_000,
+    steps=10_000,
     batch_size=120,
     echoes=5,
     encoder_rate=2.5e-3,

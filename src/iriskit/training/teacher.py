@@ -9,7 +9,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from iriskit.datasets.sample import Sample
-from iriskit.errors import EyeNotFound
 from iriskit.parallel import map_in_threads
 from iriskit.segmenter import Segmenter
 from iriskit.training.batches import Batch
@@ -63,9 +62,7 @@ def locate(samples: Sequence[Sample]) -> list[Sample]:
     segmenter = Segmenter(threads=1)
 
     def find(sample: Sample) -> Sample | None:
-        try:
-            return replace(sample, near=sample.near or segmenter(sample.image).limbus)
-        except EyeNotFound:
-            return None
+        eye = segmenter.surest(sample.image)
+        return replace(sample, near=eye.limbus) if eye else None
 
     return [sample for sample in map_in_threads(find, samples) if sample]

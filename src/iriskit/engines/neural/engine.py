@@ -13,7 +13,7 @@ from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.geometry.view import View
 from iriskit.image import Grey
 
-MIN_CONFIDENCE = 0.5
+MIN_CONFIDENCE = 0.6
 _BEYOND_DOUBT = 0.8
 _SECOND_ZOOM, _SECOND_CONFIDENCE = 0.6, 0.45  # of the look that checks a doubtful eye
 _SMALLEST_DOUBTFUL = 14  # radius in pixels; many a small thing looks somewhat like an eye
@@ -74,7 +74,7 @@ class NeuralEngine:
         return read_eye(looks, limbus, grey, self._convex)
 
     def _is_believed(self, grey: Grey, eye: Eye) -> bool:
-        """A doubtful eye must also show in a mirror and from further off, as few wheels or knots do."""
+        """A doubtful eye must also show mirrored and from further off, as few other things do."""
         if eye.confidence >= _BEYOND_DOUBT:
             return True
         if eye.confidence < MIN_CONFIDENCE or eye.limbus.radius < _SMALLEST_DOUBTFUL:

@@ -1,0 +1,29 @@
+"""`iriskit experiment`."""
+
+import importlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iriskit.cli.console import Data, Overwrite, printable, tracked
+from iriskit.cli.data import Sets, Split, SplitOption, Subject, labelled_split
+from iriskit.evaluation import localisation
+from iriskit.export import require_absent
+
+
+def experiment(
+    data: Data,
+    out: Annotated[Path, typer.Option(file_okay=False, help="A folder for the tables and chart.")],
+    split: SplitOption = Split.test,
+    sets: Sets = None,
+    subject: Subject = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Compare the engines as Li, Sun and Tan do: AR against DR, and masks without lids and with."""
+    importlib.import_module("matplotlib")  # better to miss it now than after the run
+    if not overwrite:
+        require_absent(out / name for name in localisation.REPORT)
+    samples = labelled_split(data, split, sets, subject)
+    measured = tracked(localisation.measure(samples), len(samples), "Scoring")
+    print(printable(localisation.write_report(out, [one for each in measured for one in each])))

@@ -1,0 +1,1 @@
+"""Learned boundary detectors (Li, Sun and Tan, 2012)."""

@@ -1,0 +1,1 @@
+"""Pulling and Pushing (He, Tan, Sun and Qiu, 2009)."""
