@@ -1,10 +1,11 @@
 # Every task. Each sets up what it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+THEIRS := .venv/open-iris
 CORPUS ?= $(IRISKIT_CORPUS)
 
 .PHONY: demo test lint format bench bench-loader bench-tuning bench-robustness wheel-check \
-	models detectors ablation example clean
+	bench-matching open-iris-check models detectors ablation example clean
 
 demo: .venv/.installed  ## Render eyes, segment them and score the result, without torch
 	rm -rf demo
@@ -34,6 +35,12 @@ bench: .venv/.dev  ## Speed beside the yardstick; run it on a quiet machine
 
 bench-robustness: .venv/.dev  ## Unlabelled eyes, reframed; and PICTURES, a folder without eyes
 	$(BIN)/python benchmarks/robustness.py $(CORPUS) $(addprefix --pictures ,$(PICTURES))
+
+bench-matching: .venv/.installed $(THEIRS)/.installed  ## Matching, beside open-iris's matcher
+	$(BIN)/python benchmarks/matching.py $(THEIRS)/bin/python
+
+open-iris-check: $(THEIRS)/.installed  ## The adapter, against the open-iris package
+	$(THEIRS)/bin/python tests/check_open_iris.py
 
 bench-loader: .venv/.dev  ## Training with the data loader, against batches held in memory
 	$(BIN)/python benchmarks/loader.py $(CORPUS)
@@ -92,6 +99,12 @@ clean:
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -e .
+	touch $@
+
+# open-iris pins old versions of NumPy and others, so it has an environment of its own.
+$(THEIRS)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(THEIRS)
+	$(THEIRS)/bin/pip install --quiet open-iris -e .
 	touch $@
 
 .venv/.dev: .venv/.installed

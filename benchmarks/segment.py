@@ -99,6 +99,12 @@ def main(folder):
             [clutter(np.random.default_rng(n), (480, 640)) for n in range(10)],
             1,
         ),
+        (
+            "`encode`, 640x480 JPEG, one thread",
+            lambda path: iriskit.encode(path, threads=1),
+            usual,
+            1,
+        ),
         ("160x120 JPEG, one thread", usable(), small, 1),
         ("4000x3000 JPEG, one thread", usable(), large, 1),
         (

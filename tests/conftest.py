@@ -48,3 +48,10 @@ def cli():
 @pytest.fixture(scope="session")
 def iou():
     return lambda a, b: np.sum(a & b) / np.sum(a | b)
+
+
+@pytest.fixture(scope="session")
+def templates():
+    """Two shots of each of three rendered eyes."""
+    eyes = ([render_eye(n, shot, difficulty=0.1).image for shot in (0, 1)] for n in range(3))
+    return [[iriskit.encode(image) for image in shots] for shots in eyes]

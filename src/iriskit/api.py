@@ -2,11 +2,16 @@
 
 import os
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
+from iriskit.errors import UnfitImage
 from iriskit.eye import Eye
-from iriskit.image import ImageSource
-from iriskit.segmenter import Segmenter, model_file
+from iriskit.image import Grey, ImageSource, describe, read_grey
+from iriskit.quality import Quality, measure
+from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
+from iriskit.recognition.template import MAGIC, Template
+from iriskit.segmenter import Segmenter, model_file, no_eye
 
 
 def segment(image: ImageSource, **options: Any) -> Eye:
@@ -21,6 +26,79 @@ def segment(image: ImageSource, **options: Any) -> Eye:
 def segment_all(image: ImageSource, **options: Any) -> list[Eye]:
     """Every eye in an image, from left to right. There may be none. Otherwise as `segment`."""
     return _kept(**options).all(image)
+
+
+def encode(
+    image: ImageSource, eye: Eye | None = None, *, encoder: str = DEFAULT_ENCODER, **options: Any
+) -> Template:
+    """The template of the iris in an image. Pass its `eye` if that is at hand, or one of several.
+
+    The options are those of `Segmenter`. Raises `UnfitImage`, or as `segment` does.
+    """
+    grey = read_grey(image)
+    eye = _own(eye, grey) if eye else _only_eye(grey, describe(image), _kept(**options))
+    return _encoded(grey, eye, encoder, describe(image))
+
+
+def assess(image: ImageSource, eye: Eye | None = None, **options: Any) -> Quality:
+    """How fit an image is for recognition. Its arguments are as for `encode`."""
+    grey = read_grey(image)
+    return measure(
+        grey, _own(eye, grey) if eye else _only_eye(grey, describe(image), _kept(**options))
+    )
+
+
+def quality_of(path: Path, segmenter: Segmenter, number: int | None) -> Quality:
+    """`assess`, for the eye with this number from the left."""
+    grey = read_grey(path)
+    return measure(grey, _only_eye(grey, str(path), segmenter, number))
+
+
+def template_of(
+    path: Path,
+    segmenter: Segmenter,
+    number: int | None,
+    encoder: str = DEFAULT_ENCODER,
+    *,
+    to_enrol: bool = False,
+) -> Template:
+    """A saved template, or that of an image's eye. One `to_enrol` must not be useless to match."""
+    with path.open("rb") as file:
+        if file.read(len(MAGIC)) == MAGIC:
+            return Template.load(path)
+    grey = read_grey(path)
+    eye = _only_eye(grey, str(path), segmenter, number)
+    if to_enrol and (faults := measure(grey, eye).faults):
+        raise UnfitImage(f"{path} is useless for matching: {'; '.join(faults)}.")
+    return _encoded(grey, eye, encoder, str(path))
+
+
+def _encoded(grey: Grey, eye: Eye, encoder: str, name: str) -> Template:
+    try:
+        return load_encoder(encoder).encode(grey, eye.masks.usable, eye.pupil, eye.limbus)
+    except UnfitImage as error:
+        raise UnfitImage(f"In {name}, {error}.") from None
+
+
+def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None = None) -> Eye:
+    if not (eyes := segmenter.all(grey)):
+        raise no_eye(name)
+    if number is None and len(eyes) > 1:
+        raise UnfitImage(
+            f"There are {len(eyes)} eyes in {name}. Choose one: --eye 0 is the leftmost, or in "
+            "Python pass one from segment_all."
+        )
+    if (number or 0) >= len(eyes):
+        raise UnfitImage(
+            f"There is no eye {number} in {name}, which shows {len(eyes)}; 0 is the first."
+        )
+    return eyes[number or 0]
+
+
+def _own(eye: Eye, grey: Grey) -> Eye:
+    if eye.masks.shape != grey.shape:
+        raise ValueError(f"The eye is of an image of shape {eye.masks.shape}, not {grey.shape}.")
+    return eye
 
 
 def _kept(

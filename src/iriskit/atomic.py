@@ -8,12 +8,17 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A hidden path to write to, which takes the place of `path` if the block succeeds."""
+def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[Path]:
+    """A hidden path to write to, which takes the place of `path` if the block succeeds.
+
+    A `private` file can be read by its owner alone.
+    """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        if private:
+            draft.touch(0o600)
         yield draft
         draft.replace(path)
     finally:

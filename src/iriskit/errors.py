@@ -13,8 +13,20 @@ class EyeNotFound(IriskitError):
     """The image is readable but shows no open eye."""
 
 
+class UnfitImage(IriskitError):
+    """The image shows next to no iris, or several eyes and no choice between them."""
+
+
+class UnknownName(IriskitError, LookupError):
+    """Nobody of this name is in the gallery."""
+
+
+class AlreadyEnrolled(UserWarning):
+    """An eye that is being enrolled matches someone of another name."""
+
+
 class InvalidFile(IriskitError):
-    """A model, a saved eye, a data set or an output folder cannot be used as it is."""
+    """A stored file, a data set or an output folder cannot be used as it is."""
 
 
 def require_version(name: object, version: int, newest: int) -> None:

@@ -14,6 +14,7 @@ OUTPUTS = ("opening", "limbus", "pupil", "eyelashes", "reflections")
 # A network may also give the two discs as ellipses label them, which differs a little from masks.
 OUTLINES = ("limbus_outline", "pupil_outline")
 _FOLDER = Path(__file__).parent / "models"
+ENCODERS = _FOLDER / "encoders"
 DETECTORS = "detectors.npz"
 _TRAINED = {"neural": "model.onnx", "boundary": DETECTORS}  # what `train` writes, by engine
 _KEY = "iriskit"

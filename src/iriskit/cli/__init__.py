@@ -1,5 +1,6 @@
 """The `iriskit` command. It parses options and prints; the work is done below it."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -9,18 +10,29 @@ from iriskit.cli.ablate import ablate
 from iriskit.cli.console import explained
 from iriskit.cli.evaluate import evaluate
 from iriskit.cli.experiment import experiment
+from iriskit.cli.gallery import galleries
 from iriskit.cli.labels import labels
+from iriskit.cli.recognise import assess, compare, enroll, identify
 from iriskit.cli.render import render
 from iriskit.cli.segment import segment
 from iriskit.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command(no_args_is_help=True)(explained(segment))
-app.command(no_args_is_help=True)(explained(evaluate))
-app.command(no_args_is_help=True)(explained(train))
-app.command(no_args_is_help=True)(explained(ablate))
-app.command(no_args_is_help=True)(explained(experiment))
-app.command(no_args_is_help=True)(explained(render))
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    segment,
+    compare,
+    enroll,
+    identify,
+    assess,
+    evaluate,
+    train,
+    ablate,
+    experiment,
+    render,
+)
+for command in _COMMANDS:
+    app.command(no_args_is_help=True)(explained(command))
+app.add_typer(galleries, name="gallery")
 app.add_typer(labels, name="labels")
 
 
@@ -36,7 +48,7 @@ def main(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Find the iris in eye images.
+    """Find the iris in eye images, and identify people by it.
 
-    Exit status: 0 all done; 1 some file was unreadable or showed no eye; 2 wrong call.
+    Exit status: 0 all done; 1 some file was unreadable or showed no eye; 2 wrong call; 3 no match.
     """

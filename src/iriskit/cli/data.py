@@ -45,13 +45,18 @@ def labelled_split(
 
 
 def read_samples(
-    data: Path, sets: list[str] | None, subject: str | None, problems: list[str]
+    data: Path,
+    sets: list[str] | None,
+    subject: str | None,
+    problems: list[str],
+    *,
+    labelled: bool = True,
 ) -> list[Sample]:
     try:
         pattern = re.compile(subject) if subject else None
     except re.error as error:
         refuse(f"--subject is not a regular expression: {error}.")
-    samples = read_dataset(data, problems, subject=pattern)
+    samples = read_dataset(data, problems, subject=pattern, labelled=labelled)
     if not any(sample.subject for sample in samples):
         say("No subjects are named, so one person may stand in two splits. See --subject.")
     names = sorted({sample.set for sample in samples})

@@ -1,5 +1,6 @@
 """`iriskit evaluate`."""
 
+import importlib
 import json
 from pathlib import Path
 from typing import Annotated
@@ -24,9 +25,19 @@ from iriskit.cli.console import (
     results,
     tracked,
 )
-from iriskit.cli.data import Sets, Split, SplitOption, Subject, labelled_split
+from iriskit.cli.data import (
+    Sets,
+    Split,
+    SplitOption,
+    Subject,
+    checked,
+    labelled_split,
+    read_samples,
+)
+from iriskit.evaluation import recognition as matching
 from iriskit.evaluation import run
 from iriskit.export import require_absent
+from iriskit.segmenter import Segmenter
 
 
 def evaluate(
@@ -34,6 +45,12 @@ def evaluate(
     split: SplitOption = Split.test,
     sets: Sets = None,
     subject: Subject = None,
+    recognition: Annotated[
+        bool, typer.Option("--recognition", help="Score matching, over all pairs of each set.")
+    ] = False,
+    lash_mask: Annotated[
+        bool, typer.Option(help="With --recognition, leave lashes and glints out of templates.")
+    ] = True,
     engine: Engine = EngineName.neural,
     model: Model = None,
     convex: Convex = False,
@@ -54,7 +71,16 @@ def evaluate(
         engine, model, convex=convex, convex_all=convex_all, unweighted=unweighted
     )
     if out and not overwrite:
-        require_absent(out / name for name in run.REPORT)
+        require_absent(out / name for name in (matching if recognition else run).REPORT)
+    if recognition:
+        _show(
+            _recognise(segmenter, data, split, sets, subject, out, lash_mask),
+            matching.TITLES,
+            as_json,
+        )
+        return
+    if not lash_mask:
+        refuse("--no-lash-mask goes with --recognition.")
     samples = labelled_split(data, split, sets, subject)
     if split in ("val", "test") and (seen := run.trained_on(segmenter.model, samples)):
         refuse(
@@ -64,20 +90,47 @@ def evaluate(
     scored = list(tracked(run.evaluate(segmenter, samples), len(samples), "Scoring"))
     if out:
         run.write_report(out, scored, segmenter, worst=worst)
-    summary = run.summarise(scored)
+    _show(run.summarise(scored), run.TITLES, as_json)
+
+
+def _recognise(
+    segmenter: Segmenter,
+    data: Path,
+    split: Split,
+    sets: list[str] | None,
+    subject: str | None,
+    out: Path | None,
+    lashes: bool,
+) -> run.Summary:
+    if out:
+        importlib.import_module("matplotlib")  # better to miss it now than after the run
+    problems: list[str] = []
+    listed = read_samples(data, sets, subject, problems, labelled=False)
+    samples = checked([s for s in listed if s.subject and split in (s.split, "all")], problems)
+    if not samples:
+        refuse(f"{data} has no image of a named subject in the split {split}. Try --split all.")
+    groups = {name: [s for s in samples if s.set == name] for name in {s.set: 0 for s in samples}}
+    for name, members in groups.items():
+        matching.require_pairs(name, members)
+    compared = {}
+    for name, members in groups.items():
+        encoded = matching.encode_all(segmenter, members, lashes=lashes)
+        compared[name] = matching.Comparisons(list(tracked(encoded, len(members), "Encoding")))
+    if out:
+        matching.write_report(out, compared)
+    return {name: comparisons.summary() for name, comparisons in compared.items()}
+
+
+def _show(summary: run.Summary, titles: dict[str, tuple[str, str]], as_json: bool) -> None:
     if as_json:
         print(json.dumps(summary, indent=2))
-    else:
-        results.print(_table(summary))
-
-
-def _table(summary: run.Summary) -> Table:
+        return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     table.add_column("measure", no_wrap=True)
     for name in summary:
         table.add_column(printable(name), justify="right", overflow="fold")
-    for measure, (title, form) in run.TITLES.items():
+    for measure, (title, form) in titles.items():
         cells = [format(row[measure], form) if measure in row else "" for row in summary.values()]
         if any(cells):
             table.add_row(title, *cells)
-    return table
+    results.print(table)

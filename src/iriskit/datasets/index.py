@@ -14,6 +14,7 @@ from iriskit.geometry.shapes import Ellipse
 from iriskit.masks import MASK_NAMES
 
 ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")
+_EYES = {"left": "l", "os": "l", "right": "r", "od": "r"}
 
 
 def read_index(path: Path, problems: list[str]) -> list[Sample]:
@@ -84,6 +85,7 @@ def _sample(row: dict[str, str], folder: Path) -> Sample:
         set=row.get("set") or folder.resolve().name,
         subject=re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", subject),  # spreadsheets add and drop zeros
         split=split,
+        eye=_EYES.get(side := row.get("eye", "").casefold(), side),
         readers=tuple(
             partial(read_binary_mask, name, located(f"{name}_mask"))
             for name in MASK_NAMES

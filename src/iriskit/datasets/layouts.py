@@ -15,15 +15,20 @@ from iriskit.image import find_images
 
 
 def read_dataset(
-    path: Path, problems: list[str], *, subject: re.Pattern[str] | None = None
+    path: Path,
+    problems: list[str],
+    *,
+    subject: re.Pattern[str] | None = None,
+    labelled: bool = True,
 ) -> list[Sample]:
     """Every sample, each with a split. What is wrong with the listing is added to `problems`.
 
     `subject` finds the person in an image's file name: its first group, or else its whole match.
+    With `labelled`, some image must have labels.
     The files themselves are not opened; `Sample.problems` does that.
     """
     samples = _read(path, (path if path.is_dir() else path.parent).resolve().name, "", problems)
-    if not problems and not any(sample.is_labelled for sample in samples):
+    if labelled and not problems and not any(sample.is_labelled for sample in samples):
         raise InvalidFile(
             f"{path} holds no labelled image. It needs an index.csv with labels, COCO or "
             f"LabelMe files, or `images` beside `labels` or beside any of: {CLASS_WORDS}."

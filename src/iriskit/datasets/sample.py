@@ -63,6 +63,7 @@ class Sample:
     pupil: Ellipse | None = None
     limbus: Ellipse | None = None
     near: Ellipse | None = None  # roughly where the iris is; no label
+    eye: str = ""  # which of the subject's two, where that is known
 
     @property
     def is_labelled(self) -> bool:

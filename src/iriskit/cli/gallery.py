@@ -1,0 +1,50 @@
+"""`iriskit gallery`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iriskit.cli.console import Json, explained, printable
+from iriskit.cli.recognise import GalleryFile
+from iriskit.gallery import Gallery
+
+galleries = typer.Typer(no_args_is_help=True, help="List, remove, export and import people.")
+
+
+@galleries.command("list", no_args_is_help=True)
+@explained
+def list_names(gallery: GalleryFile, as_json: Json = False) -> None:
+    """Show everyone who is enrolled, and how many templates each has."""
+    with Gallery(gallery, create=False) as people:
+        names = people.names()
+    lines = [f"{count}\t{printable(repr(name))}" for name, count in names.items()]
+    print(json.dumps(names) if as_json else "\n".join(lines))
+
+
+@galleries.command(no_args_is_help=True)
+@explained
+def remove(gallery: GalleryFile, name: str) -> None:
+    """Erase a person from the file."""
+    with Gallery(gallery, create=False) as people:
+        print(f"{people.remove(name)} erased")
+
+
+@galleries.command(no_args_is_help=True)
+@explained
+def export(gallery: GalleryFile, file: Path) -> None:
+    """Write every name and template to a new file of JSON lines."""
+    with Gallery(gallery, create=False) as people:
+        print(f"{people.export(file)} exported")
+
+
+@galleries.command("import", no_args_is_help=True)
+@explained
+def import_from(
+    gallery: Annotated[Path, typer.Argument(dir_okay=False, help="Made, if it is missing.")],
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+) -> None:
+    """Add all of an export to a gallery, or nothing if any of it is damaged."""
+    with Gallery(gallery) as people:
+        print(f"{people.import_from(file)} imported")

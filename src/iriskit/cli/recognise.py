@@ -1,0 +1,177 @@
+"""`iriskit compare`, `enroll`, `identify` and `assess`."""
+
+import json
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from iriskit import api
+from iriskit.cli.console import (
+    Engine,
+    EngineName,
+    Json,
+    Model,
+    load_segmenter,
+    printable,
+    refuse,
+    say,
+)
+from iriskit.errors import AlreadyEnrolled, EyeNotFound, InvalidImage, UnfitImage
+from iriskit.gallery import Gallery
+from iriskit.recognition import matching
+from iriskit.recognition.encoder import DEFAULT_ENCODER, FALSE_MATCH_RATE, load_encoder
+from iriskit.recognition.matching import Match
+from iriskit.segmenter import Segmenter
+
+UNUSABLE, NO_MATCH = 1, 3  # exit statuses
+
+
+def _checked_rate(rate: float) -> float:
+    try:
+        load_encoder(DEFAULT_ENCODER).threshold(rate)
+    except ValueError as error:
+        refuse(str(error))
+    return rate
+
+
+Source = Annotated[
+    Path, typer.Argument(exists=True, dir_okay=False, help="An image or a template.")
+]
+Images = Annotated[list[Path], typer.Argument(exists=True, dir_okay=False)]
+GalleryFile = Annotated[
+    Path, typer.Argument(exists=True, dir_okay=False, help="The gallery's file.")
+]
+Rate = Annotated[
+    float, typer.Option(callback=_checked_rate, help="How often a stranger may match.")
+]
+Which = Annotated[
+    int | None,
+    typer.Option("--eye", min=0, help="Of several eyes in a frame, which; 0 is leftmost."),
+]
+
+
+def compare(
+    a: Source,
+    b: Source,
+    false_match_rate: Rate = FALSE_MATCH_RATE,
+    eye: Which = None,
+    engine: Engine = EngineName.neural,
+    model: Model = None,
+    as_json: Json = False,
+) -> None:
+    """Tell whether two images show the same eye. Exit status 3 says that they do not."""
+    segmenter = _segmenter(engine, model)
+    with _usable():
+        first, second = (api.template_of(path, segmenter, eye) for path in (a, b))
+    match = matching.compare(first, second, false_match_rate=false_match_rate)
+    verdict = "match" if match else "no match"
+    print(json.dumps(_fields(match)) if as_json else f"{verdict}: {_figures(match)}")
+    raise typer.Exit(0 if match else NO_MATCH)
+
+
+def enroll(
+    gallery: Annotated[Path, typer.Argument(dir_okay=False, help="Made, if it is missing.")],
+    name: str,
+    images: Images,
+    eye: Which = None,
+    engine: Engine = EngineName.neural,
+    model: Model = None,
+) -> None:
+    """Add images or templates of a person to a gallery. An image too poor to match is refused."""
+    if name.strip() and Path(name).suffix and Path(name).is_file():
+        refuse(f"{name} is a file. The person's name comes before the images.")
+    segmenter, enrolled = _segmenter(engine, model), 0
+    with Gallery(gallery) as people:
+        for image in images:
+            try:
+                template = api.template_of(image, segmenter, eye, people.encoder, to_enrol=True)
+            except (InvalidImage, EyeNotFound, UnfitImage) as error:
+                say(str(error))
+                continue
+            with warnings.catch_warnings(
+                record=True, action="always", category=AlreadyEnrolled
+            ) as seen:
+                people.enroll(name, template)
+            for warning in seen:
+                say(f"Warning: {image}: {warning.message}")
+            print(printable(f"enrolled as {name!r}: {image}"), flush=True)
+            enrolled += 1
+    raise typer.Exit(0 if enrolled == len(images) else UNUSABLE)
+
+
+def identify(
+    gallery: GalleryFile,
+    image: Source,
+    name: Annotated[str | None, typer.Option(help="Verify that it is this person.")] = None,
+    false_match_rate: Rate = FALSE_MATCH_RATE,
+    eye: Which = None,
+    engine: Engine = EngineName.neural,
+    model: Model = None,
+    as_json: Json = False,
+) -> None:
+    """Name everyone in a gallery who matches, best first. Exit status 3 says that nobody does."""
+    with Gallery(gallery, false_match_rate=false_match_rate, create=False) as people, _usable():
+        template = api.template_of(image, _segmenter(engine, model), eye, people.encoder)
+        found = people.identify(template) if name is None else [people.verify(name, template)]
+    matches = [match for match in found if match]
+    lines = [f"{match.name!r}: {_figures(match)}" for match in matches] or ["no match"]
+    print(json.dumps([_fields(m) for m in matches]) if as_json else printable("\n".join(lines)))
+    raise typer.Exit(0 if matches else NO_MATCH)
+
+
+def assess(
+    images: Images,
+    eye: Which = None,
+    engine: Engine = EngineName.neural,
+    model: Model = None,
+    as_json: Json = False,
+) -> None:
+    """Measure how fit images are for recognition, and say what would make them better."""
+    segmenter, rows = _segmenter(engine, model), []
+    for image in images:
+        try:
+            quality = api.quality_of(image, segmenter, eye)
+        except (InvalidImage, EyeNotFound, UnfitImage) as error:
+            say(str(error))
+            continue
+        measures = {"score": quality.score} | asdict(quality)
+        verdict = {"is_fit": quality.is_fit, "reasons": quality.reasons, "faults": quality.faults}
+        rows.append({"file": str(image)} | verdict | measures)
+        if not as_json:
+            word = "fit" if quality.is_fit else "useless" if quality.faults else "could be better"
+            lines = [f"{image}: {word}", *(f"  - {reason}" for reason in quality.reasons)]
+            lines += [f"  {name:22}{value:6.1f}" for name, value in measures.items()]
+            print(printable("\n".join(lines)))
+    if as_json:
+        print(json.dumps(rows, indent=2))
+    raise typer.Exit(0 if len(rows) == len(images) else UNUSABLE)
+
+
+def _segmenter(engine: str, model: str | None) -> Segmenter:
+    return load_segmenter(engine, model, convex=False, convex_all=False, unweighted=False)
+
+
+@contextmanager
+def _usable() -> Iterator[None]:
+    try:
+        yield
+    except (InvalidImage, EyeNotFound, UnfitImage) as error:
+        say(str(error))
+        raise typer.Exit(UNUSABLE) from error
+
+
+def _fields(match: Match) -> dict[str, Any]:
+    return asdict(match) | {"is_match": match.is_match}
+
+
+def _figures(match: Match) -> str:
+    return (
+        f"distance {match.distance:.3f} against a threshold of {match.threshold:.3f}, "
+        f"turned by {math.degrees(match.rotation):.1f} degrees"
+    )

@@ -1,0 +1,1 @@
+"""Templates of an iris's texture, and how far apart they are."""
