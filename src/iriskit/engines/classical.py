@@ -66,7 +66,8 @@ def assemble(
     clear = picture[ring & (grid[1] > 0.4 * CLOSE_SHAPE[0]) & (grid[1] < 0.68 * CLOSE_SHAPE[0])]
     low, middle, high = np.quantile(clear if len(clear) else picture, (0.1, 0.5, 0.9)).tolist()
     black = min(float(np.median(picture[inner < 1])) if (inner < 1).any() else low, low)
-    lashes: Floats = min(middle - 2.5 * (middle - low), (middle + black) / 2) - picture
+    smooth = cv2.GaussianBlur(picture, (0, 0), 0.7)
+    lashes: Floats = min(middle - 1.5 * (middle - low), 0.6 * middle + 0.4 * black) - smooth
     lashes[inner < 1.12] = -1e-6  # the pupil's soft edge is no lash
     glints = picture - max(middle + 4 * (high - middle), middle + 0.5 * (middle - black))
     masks = Masks(
