@@ -5,7 +5,7 @@ THEIRS := .venv/open-iris
 CORPUS ?= $(IRISKIT_CORPUS)
 
 .PHONY: demo test lint format bench bench-loader bench-tuning bench-robustness wheel-check \
-	bench-matching open-iris-check models detectors ablation example clean
+	bench-matching open-iris-check models detectors encoders ablation example clean
 
 demo: .venv/.installed  ## Render eyes, segment them and score the result, without torch
 	rm -rf demo
@@ -86,6 +86,9 @@ runs/synthetic/model.onnx: | .venv/.dev
 detectors: .venv/.installed  ## The bundled boundary detectors
 	$(BIN)/iriskit train $(CORPUS) --engine boundary --out runs/detectors \
 		$(addprefix --set ,interval iitd africa mmu1 openeds lamp mmu2)
+
+encoders: .venv/.dev  ## The bundled encoders
+	$(BIN)/python tools/learn_encoder.py $(CORPUS) runs/encoders
 
 ablation: .venv/.dev  ## The experiments of the two-headed paper
 	$(BIN)/iriskit ablate $(CORPUS) --out runs/ablation --leave-out mmu1 --hold-out openeds:1

@@ -1,4 +1,4 @@
-"""Time matching beside open-iris's matcher, which runs in the Python that is named. Prints Markdown.
+"""Time matching beside open-iris's matcher, run by the Python that is named. Prints Markdown.
 
 The templates are random. The gallery of a million takes 4 GB of the temporary folder.
 """
@@ -62,9 +62,7 @@ def main(python, folder):
     for title, taken in rows.items():
         print(f"| {title} | {1e6 * taken:,.2f} | {theirs / taken:,.0f} |")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # as Linux counts it
-    print(
-        f"\nThe first search took {first:.0f} s. Memory: {peak / SIZE / PEOPLE:.2f} times the templates."
-    )
+    print(f"\nFirst search: {first:.0f} s. Memory: {peak / SIZE / PEOPLE:.2f} times the templates.")
 
 
 if __name__ == "__main__":

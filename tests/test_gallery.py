@@ -87,11 +87,12 @@ def test_a_name_is_any_text_also_in_an_export(name, gallery, templates, tmp_path
     assert stat.S_IMODE((tmp_path / "all.jsonl").stat().st_mode) == 0o600
 
 
-def test_an_export_that_was_cut_short_imports_nothing(gallery, tmp_path):
+@pytest.mark.parametrize(("lines", "cause"), [(slice(2), "cut short"), (slice(2, 4), "counts 2")])
+def test_an_export_that_lacks_lines_imports_nothing(lines, cause, gallery, tmp_path):
     gallery.export(path := tmp_path / "all.jsonl")
-    path.write_text("".join(path.read_text().splitlines(keepends=True)[:2]))
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[lines]))
     with iriskit.Gallery(tmp_path / "copy.db") as copy:
-        with pytest.raises(iriskit.InvalidFile, match="cut short"):
+        with pytest.raises(iriskit.InvalidFile, match=cause):
             copy.import_from(path)
         assert len(copy) == 0
 
@@ -124,6 +125,7 @@ def test_two_processes_killed_while_enrolling_lose_nothing_acknowledged(tmp_path
 
 def test_other_files_are_refused_and_left_as_they_are(tmp_path):
     (tmp_path / "notes.txt").write_text("a day's work")
+    (tmp_path / "short.txt").write_text("x")
     with closing(sqlite3.connect(tmp_path / "other.db")) as other:
         other.execute("CREATE TABLE mine (x)")
     for path in list(tmp_path.iterdir()):
@@ -131,6 +133,22 @@ def test_other_files_are_refused_and_left_as_they_are(tmp_path):
         with pytest.raises(iriskit.InvalidFile, match="gallery"):
             iriskit.Gallery(path)
         assert path.read_bytes() == before
+
+
+def test_neither_reading_nor_a_template_writes_over_a_file(gallery, templates, tmp_path):
+    (tmp_path / "emptied.db").touch()
+    with pytest.raises(iriskit.InvalidFile, match="empty"):
+        iriskit.Gallery(tmp_path / "emptied.db", create=False)
+    with pytest.raises(iriskit.InvalidFile, match="no template"):
+        templates[0][0].save(gallery.path)
+
+
+def test_a_gallery_keeps_its_encoder(templates, tmp_path):
+    iriskit.Gallery(tmp_path / "free.db", encoder="gabor-1").close()
+    with iriskit.Gallery(tmp_path / "free.db") as gallery:
+        assert gallery.encoder == "gabor-1"
+        with pytest.raises(iriskit.IriskitError, match=r"encoder=gallery\.encoder"):
+            gallery.enroll("ada", templates[0][0])
 
 
 def test_a_changed_template_is_noticed(gallery, templates):

@@ -10,7 +10,7 @@ from iriskit.eye import Eye
 from iriskit.image import Grey, ImageSource, describe, read_grey
 from iriskit.quality import Quality, measure
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
-from iriskit.recognition.template import MAGIC, Template
+from iriskit.recognition.template import Template, is_template
 from iriskit.segmenter import Segmenter, model_file, no_eye
 
 
@@ -36,16 +36,14 @@ def encode(
     The options are those of `Segmenter`. Raises `UnfitImage`, or as `segment` does.
     """
     grey = read_grey(image)
-    eye = _own(eye, grey) if eye else _only_eye(grey, describe(image), _kept(**options))
+    eye = _given_or_only(grey, describe(image), eye, options)
     return _encoded(grey, eye, encoder, describe(image))
 
 
 def assess(image: ImageSource, eye: Eye | None = None, **options: Any) -> Quality:
     """How fit an image is for recognition. Its arguments are as for `encode`."""
     grey = read_grey(image)
-    return measure(
-        grey, _own(eye, grey) if eye else _only_eye(grey, describe(image), _kept(**options))
-    )
+    return measure(grey, _given_or_only(grey, describe(image), eye, options))
 
 
 def quality_of(path: Path, segmenter: Segmenter, number: int | None) -> Quality:
@@ -63,9 +61,8 @@ def template_of(
     to_enrol: bool = False,
 ) -> Template:
     """A saved template, or that of an image's eye. One `to_enrol` must not be useless to match."""
-    with path.open("rb") as file:
-        if file.read(len(MAGIC)) == MAGIC:
-            return Template.load(path)
+    if is_template(path):
+        return Template.load(path)
     grey = read_grey(path)
     eye = _only_eye(grey, str(path), segmenter, number)
     if to_enrol and (faults := measure(grey, eye).faults):
@@ -88,6 +85,8 @@ def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None = 
             f"There are {len(eyes)} eyes in {name}. Choose one: --eye 0 is the leftmost, or in "
             "Python pass one from segment_all."
         )
+    if len(eyes) == 1:  # a choice may be meant for another image of the same command
+        return eyes[0]
     if (number or 0) >= len(eyes):
         raise UnfitImage(
             f"There is no eye {number} in {name}, which shows {len(eyes)}; 0 is the first."
@@ -95,7 +94,13 @@ def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None = 
     return eyes[number or 0]
 
 
-def _own(eye: Eye, grey: Grey) -> Eye:
+def _given_or_only(grey: Grey, name: str, eye: Eye | None, options: dict[str, Any]) -> Eye:
+    if eye is None:
+        return _only_eye(grey, name, _kept(**options))
+    if not isinstance(eye, Eye):
+        raise TypeError(
+            f"eye must be one Eye from segment or segment_all, not {type(eye).__name__}."
+        )
     if eye.masks.shape != grey.shape:
         raise ValueError(f"The eye is of an image of shape {eye.masks.shape}, not {grey.shape}.")
     return eye

@@ -21,5 +21,9 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
             draft.touch(0o600)
         yield draft
         draft.replace(path)
+    except OSError as error:
+        if error.filename == str(draft):  # which would mean nothing to the user
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)

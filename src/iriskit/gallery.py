@@ -22,6 +22,7 @@ from iriskit.recognition.template import SIZE, Template
 
 FORMAT_VERSION = 1
 _APPLICATION = 0x49524953  # "IRIS"
+_SMALLEST = 512  # bytes in any SQLite file
 _PATIENCE = 60  # seconds to wait for another process's write
 _SCHEMA = (
     # Names are bytes, since SQLite's text cannot hold every string that Python's can. A row's id is
@@ -39,8 +40,9 @@ _SCHEMA = (
 class Gallery:
     """Templates under names, and no images. Threads and processes may use one at once.
 
-    A missing file is made, readable by its owner alone, unless `create` is false. A stranger is
-    taken for anyone at about `false_match_rate` a search, however large the gallery is.
+    A missing file is made, readable by its owner alone, unless `create` is false; `encoder` counts
+    only then. A stranger is taken for anyone at about `false_match_rate` a search, however large
+    the gallery is.
     """
 
     def __init__(
@@ -49,11 +51,16 @@ class Gallery:
         *,
         false_match_rate: float = FALSE_MATCH_RATE,
         create: bool = True,
+        encoder: str = DEFAULT_ENCODER,
     ) -> None:
-        load_encoder(DEFAULT_ENCODER).threshold(false_match_rate)
+        load_encoder(encoder).threshold(false_match_rate)
         self.path, self.false_match_rate = Path(path), false_match_rate
-        if not (create and self._made()):
-            self.path.stat()  # a missing file is Python's own error
+        if create and not self.path.exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch(0o600)
+        # SQLite would write over a file of one byte. An empty one is a gallery only in the making.
+        if 0 < (size := self.path.stat().st_size) < _SMALLEST or not (size or create):
+            raise InvalidFile(f"{self.path} is empty or cut short, or is no gallery.")
         self._lock = threading.RLock()
         self._ids: list[Any] = []  # an array of row ids for each block
         self._blocks: list[Packed] = []
@@ -63,7 +70,7 @@ class Gallery:
                 self.path.absolute(), _PATIENCE, isolation_level=None, check_same_thread=False
             )
         try:
-            self.encoder = self._open()
+            self.encoder = self._open(encoder)
         except BaseException:
             self.close()
             raise
@@ -89,8 +96,8 @@ class Gallery:
             rows = self._database.execute("SELECT name, count(*) FROM templates GROUP BY name")
             return {_text(name): count for name, count in rows}
 
-    def enroll(self, name: str, template: Template) -> None:
-        """Add a template. It is on the disk when this returns.
+    def enroll(self, name: str, template: Template) -> bool:
+        """Add a template, and tell whether it was new. It is on the disk when this returns.
 
         Warns with `AlreadyEnrolled` if the eye matches someone else.
         """
@@ -99,7 +106,7 @@ class Gallery:
             warnings.warn(
                 f"This eye is already enrolled as {names}.", AlreadyEnrolled, stacklevel=2
             )
-        self.add([(name, template)])
+        return self.add([(name, template)]) > 0
 
     def add(self, entries: Iterable[tuple[str, Template]]) -> int:
         """Enrol many names and templates, all or none, without searching for each eye first.
@@ -178,14 +185,7 @@ class Gallery:
         """`add` all that `export` wrote."""
         return self.add(gallery_files.read_entries(Path(path)))
 
-    def _made(self) -> bool:
-        try:
-            self.path.touch(0o600, exist_ok=False)
-        except FileExistsError:
-            return False
-        return True
-
-    def _open(self) -> str:
+    def _open(self, encoder: str) -> str:
         """Check the file or lay it out, and name its encoder."""
         with self._errors():
             # Deleted rows are overwritten, and a commit is flushed to the disk with its folder.
@@ -197,7 +197,7 @@ class Gallery:
                 self.path.chmod(0o600)  # someone else may have made it, empty
                 for statement in _SCHEMA:
                     self._database.execute(statement)
-                self._database.execute("INSERT INTO facts VALUES (?, 0)", [DEFAULT_ENCODER])
+                self._database.execute("INSERT INTO facts VALUES (?, 0)", [encoder])
             if self._one("PRAGMA application_id") != _APPLICATION:
                 raise InvalidFile(f"{self.path} is a database, but not a gallery.")
             require_version(self.path, self._one("PRAGMA user_version"), FORMAT_VERSION)
@@ -227,7 +227,10 @@ class Gallery:
         query = f"SELECT id, name, bits, crc32 FROM templates WHERE {where} ORDER BY id"
         for row, key, bits, crc in self._database.execute(query, [value]):
             if len(bits) != SIZE or zlib.crc32(bits, zlib.crc32(key)) != crc:
-                raise sqlite3.DatabaseError("a template has changed")
+                name = key.decode(errors="replace")
+                raise sqlite3.DatabaseError(
+                    f"a template of {name!r} has changed. Remove that person"
+                )
             yield row, key, bits
 
     def _one(self, query: str) -> Any:
@@ -253,8 +256,6 @@ class Gallery:
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.ProgrammingError:
-            raise
         except (sqlite3.Error, IndexError, UnicodeDecodeError) as error:
             raise InvalidFile(f"{self.path} cannot be used as a gallery: {error}.") from error
 

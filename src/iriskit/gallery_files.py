@@ -34,14 +34,22 @@ def write_entries(path: Path, entries: Iterable[tuple[str, Template]]) -> int:
 
 def read_entries(path: Path) -> Iterator[tuple[str, Template]]:
     """Each name and template. A file that was cut short raises at its end."""
-    number, is_whole = 1, False
+    number, counted, is_whole = 1, 0, False
     try:
         with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, start=1):  # noqa: B007 (the message names it)
+            for number, line in enumerate(file, start=1):
                 entry = json.loads(line) if line.strip() else {}
                 if "format_version" in entry:
                     require_version(path, entry["format_version"], FORMAT_VERSION)
-                elif entry and not (is_whole := "templates" in entry):
+                elif "templates" in entry:
+                    if entry["templates"] != counted:
+                        raise InvalidFile(
+                            f"{path} holds {counted} templates, but line {number} counts "
+                            f"{entry['templates']}. If you took some out, change that count too."
+                        )
+                    counted, is_whole = 0, True
+                elif entry:
+                    counted, is_whole = counted + 1, False
                     bits = base64.b64decode(entry["bits"], validate=True)
                     if zlib.crc32(bits) != entry["crc32"]:
                         raise ValueError("its bits have changed")

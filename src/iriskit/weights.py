@@ -64,5 +64,7 @@ def model_path(model: str | os.PathLike[str] | None, engine: str = "neural") -> 
     path = Path(model) / trained if Path(model).is_dir() else Path(model)
     if not path.is_file():
         names = ", ".join(sorted(bundled))
-        raise FileNotFoundError(f"{path} is neither a file nor a bundled model ({names}).")
+        raise FileNotFoundError(
+            f"{path} is neither a file nor a bundled model ({names}) of the {engine} engine."
+        )
     return path

@@ -29,7 +29,7 @@ def test_compare_tells_by_its_exit_status(cli, images):
     write_picture(Path("two.png"), np.hstack([images["b1"], images["a1"]]))
     others = "a1.iris", "b0.png", "flat.png", "two.png"
     assert [cli("compare", "a0.png", other).exit_code for other in others] == [0, 3, 1, 1]
-    assert cli("compare", "a1.iris", "two.png", "--eye", 1).exit_code == 0
+    assert cli("compare", "a0.png", "two.png", "--eye", 1).exit_code == 0
     assert cli("compare", "a0.png", "a1.png", "--false-match-rate", 2).exit_code == 2
 
 
@@ -52,6 +52,13 @@ def test_a_useless_image_is_refused_with_the_reason(cli, images):
     assert json.loads(cli("assess", "blurred.png", "--json").stdout)[0]["faults"] == [
         "out of focus"
     ]
+
+
+def test_a_plain_folder_of_people_can_be_evaluated(cli, images):
+    for name, image in images.items():
+        write_picture(Path("people", name[0], f"{name}.png"), image)
+    result = cli("evaluate", "people", "--recognition", "--split", "all", "--json")
+    assert json.loads(result.stdout)["people"]["genuine_pairs"] == 2
 
 
 def test_an_image_without_a_template_counts_as_a_failed_match(cli):

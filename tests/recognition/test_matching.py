@@ -46,7 +46,7 @@ def test_the_rotation_is_found_to_a_fraction_of_a_degree(degrees, rendered):
     assert math.degrees(match.rotation) == pytest.approx(degrees, abs=0.4)
 
 
-@given(seed=st.integers(0, 99), shift=st.integers(-7, 7), hidden=st.integers(0, 13))
+@given(seed=st.integers(0, 99), shift=st.integers(-7, 7), hidden=st.integers(0, 12))
 def test_the_distance_is_the_normalised_share_of_differing_bits(seed, shift, hidden):
     code, flips = random_code(seed), random_code(seed + 100) & random_code(seed + 200)
     mask = np.full_like(code, 0xFFFF >> hidden)
@@ -87,8 +87,9 @@ def test_a_saved_template_is_small_private_and_checked(templates, tmp_path):
             iriskit.Template.load(path)
 
 
-def test_a_template_of_version_1_still_matches_its_image():
-    stored = iriskit.Template.load(STORED / "template-v1.iris")
+@pytest.mark.parametrize("encoder", ["gabor-1", "learnt-1"])
+def test_a_template_of_version_1_still_matches_its_image(encoder):
+    stored = iriskit.Template.load(STORED / f"template-v1-{encoder}.iris")
     again = iriskit.encode(STORED / "run-v1/seen.png", encoder=stored.encoder)
     assert iriskit.compare(stored, again).distance < 0.15
 

@@ -34,9 +34,11 @@ from iriskit.cli.data import (
     labelled_split,
     read_samples,
 )
+from iriskit.cli.recognise import EncoderName
 from iriskit.evaluation import recognition as matching
 from iriskit.evaluation import run
 from iriskit.export import require_absent
+from iriskit.recognition.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from iriskit.segmenter import Segmenter
 
 
@@ -48,6 +50,7 @@ def evaluate(
     recognition: Annotated[
         bool, typer.Option("--recognition", help="Score matching, over all pairs of each set.")
     ] = False,
+    encoder: EncoderName = DEFAULT_ENCODER,
     lash_mask: Annotated[
         bool, typer.Option(help="With --recognition, leave lashes and glints out of templates.")
     ] = True,
@@ -74,7 +77,9 @@ def evaluate(
         require_absent(out / name for name in (matching if recognition else run).REPORT)
     if recognition:
         _show(
-            _recognise(segmenter, data, split, sets, subject, out, lash_mask),
+            _recognise(
+                segmenter, load_encoder(encoder), data, split, sets, subject, out, lash_mask
+            ),
             matching.TITLES,
             as_json,
         )
@@ -95,6 +100,7 @@ def evaluate(
 
 def _recognise(
     segmenter: Segmenter,
+    encoder: Encoder,
     data: Path,
     split: Split,
     sets: list[str] | None,
@@ -108,14 +114,18 @@ def _recognise(
     listed = read_samples(data, sets, subject, problems, labelled=False)
     samples = checked([s for s in listed if s.subject and split in (s.split, "all")], problems)
     if not samples:
-        refuse(f"{data} has no image of a named subject in the split {split}. Try --split all.")
+        named = any(sample.subject for sample in listed)
+        advice = "Try --split all." if named else "Give each a folder, or see --subject."
+        refuse(f"{data} has no image of a named subject in the split {split}. {advice}")
     groups = {name: [s for s in samples if s.set == name] for name in {s.set: 0 for s in samples}}
     for name, members in groups.items():
         matching.require_pairs(name, members)
     compared = {}
     for name, members in groups.items():
-        encoded = matching.encode_all(segmenter, members, lashes=lashes)
-        compared[name] = matching.Comparisons(list(tracked(encoded, len(members), "Encoding")))
+        encoded = matching.encode_all(segmenter, members, encoder, lashes=lashes)
+        compared[name] = matching.Comparisons(
+            list(tracked(encoded, len(members), "Encoding")), encoder
+        )
     if out:
         matching.write_report(out, compared)
     return {name: comparisons.summary() for name, comparisons in compared.items()}

@@ -9,6 +9,8 @@ import typer
 from iriskit.cli.console import Json, explained, printable
 from iriskit.cli.recognise import GalleryFile
 from iriskit.gallery import Gallery
+from iriskit.gallery_files import read_entries
+from iriskit.recognition.encoder import DEFAULT_ENCODER
 
 galleries = typer.Typer(no_args_is_help=True, help="List, remove, export and import people.")
 
@@ -46,5 +48,6 @@ def import_from(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
 ) -> None:
     """Add all of an export to a gallery, or nothing if any of it is damaged."""
-    with Gallery(gallery) as people:
+    encoders = {template.encoder for _, template in read_entries(file)}  # and it is checked
+    with Gallery(gallery, encoder=min(encoders, default=DEFAULT_ENCODER)) as people:
         print(f"{people.import_from(file)} imported")

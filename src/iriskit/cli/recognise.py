@@ -22,7 +22,7 @@ from iriskit.cli.console import (
     refuse,
     say,
 )
-from iriskit.errors import AlreadyEnrolled, EyeNotFound, InvalidImage, UnfitImage
+from iriskit.errors import AlreadyEnrolled, EyeNotFound, InvalidFile, InvalidImage, UnfitImage
 from iriskit.gallery import Gallery
 from iriskit.recognition import matching
 from iriskit.recognition.encoder import DEFAULT_ENCODER, FALSE_MATCH_RATE, load_encoder
@@ -30,6 +30,7 @@ from iriskit.recognition.matching import Match
 from iriskit.segmenter import Segmenter
 
 UNUSABLE, NO_MATCH = 1, 3  # exit statuses
+_UNUSABLE = (InvalidImage, InvalidFile, EyeNotFound, UnfitImage)
 
 
 def _checked_rate(rate: float) -> float:
@@ -50,6 +51,9 @@ GalleryFile = Annotated[
 Rate = Annotated[
     float, typer.Option(callback=_checked_rate, help="How often a stranger may match.")
 ]
+EncoderName = Annotated[
+    str, typer.Option(help="learnt-1 or gabor-1. A gallery keeps the one that it was made with.")
+]
 Which = Annotated[
     int | None,
     typer.Option("--eye", min=0, help="Of several eyes in a frame, which; 0 is leftmost."),
@@ -59,6 +63,7 @@ Which = Annotated[
 def compare(
     a: Source,
     b: Source,
+    encoder: EncoderName = DEFAULT_ENCODER,
     false_match_rate: Rate = FALSE_MATCH_RATE,
     eye: Which = None,
     engine: Engine = EngineName.neural,
@@ -67,8 +72,9 @@ def compare(
 ) -> None:
     """Tell whether two images show the same eye. Exit status 3 says that they do not."""
     segmenter = _segmenter(engine, model)
+    load_encoder(encoder)
     with _usable():
-        first, second = (api.template_of(path, segmenter, eye) for path in (a, b))
+        first, second = (api.template_of(path, segmenter, eye, encoder) for path in (a, b))
     match = matching.compare(first, second, false_match_rate=false_match_rate)
     verdict = "match" if match else "no match"
     print(json.dumps(_fields(match)) if as_json else f"{verdict}: {_figures(match)}")
@@ -79,6 +85,7 @@ def enroll(
     gallery: Annotated[Path, typer.Argument(dir_okay=False, help="Made, if it is missing.")],
     name: str,
     images: Images,
+    encoder: EncoderName = DEFAULT_ENCODER,
     eye: Which = None,
     engine: Engine = EngineName.neural,
     model: Model = None,
@@ -87,20 +94,20 @@ def enroll(
     if name.strip() and Path(name).suffix and Path(name).is_file():
         refuse(f"{name} is a file. The person's name comes before the images.")
     segmenter, enrolled = _segmenter(engine, model), 0
-    with Gallery(gallery) as people:
+    with Gallery(gallery, encoder=encoder) as people:
         for image in images:
             try:
                 template = api.template_of(image, segmenter, eye, people.encoder, to_enrol=True)
-            except (InvalidImage, EyeNotFound, UnfitImage) as error:
+            except _UNUSABLE as error:
                 say(str(error))
                 continue
             with warnings.catch_warnings(
                 record=True, action="always", category=AlreadyEnrolled
             ) as seen:
-                people.enroll(name, template)
+                done = "enrolled" if people.enroll(name, template) else "already enrolled"
             for warning in seen:
                 say(f"Warning: {image}: {warning.message}")
-            print(printable(f"enrolled as {name!r}: {image}"), flush=True)
+            print(printable(f"{done} as {name!r}: {image}"), flush=True)
             enrolled += 1
     raise typer.Exit(0 if enrolled == len(images) else UNUSABLE)
 
@@ -116,8 +123,10 @@ def identify(
     as_json: Json = False,
 ) -> None:
     """Name everyone in a gallery who matches, best first. Exit status 3 says that nobody does."""
-    with Gallery(gallery, false_match_rate=false_match_rate, create=False) as people, _usable():
-        template = api.template_of(image, _segmenter(engine, model), eye, people.encoder)
+    segmenter = _segmenter(engine, model)
+    with Gallery(gallery, false_match_rate=false_match_rate, create=False) as people:
+        with _usable():
+            template = api.template_of(image, segmenter, eye, people.encoder)
         found = people.identify(template) if name is None else [people.verify(name, template)]
     matches = [match for match in found if match]
     lines = [f"{match.name!r}: {_figures(match)}" for match in matches] or ["no match"]
@@ -137,7 +146,7 @@ def assess(
     for image in images:
         try:
             quality = api.quality_of(image, segmenter, eye)
-        except (InvalidImage, EyeNotFound, UnfitImage) as error:
+        except _UNUSABLE as error:
             say(str(error))
             continue
         measures = {"score": quality.score} | asdict(quality)
@@ -161,7 +170,7 @@ def _segmenter(engine: str, model: str | None) -> Segmenter:
 def _usable() -> Iterator[None]:
     try:
         yield
-    except (InvalidImage, EyeNotFound, UnfitImage) as error:
+    except _UNUSABLE as error:
         say(str(error))
         raise typer.Exit(UNUSABLE) from error
 

@@ -8,7 +8,7 @@ from iriskit.datasets.drawings import read_coco, read_json, read_labelme
 from iriskit.datasets.folders import read_folders, subfolders
 from iriskit.datasets.index import read_index
 from iriskit.datasets.mask_files import CLASS_WORDS
-from iriskit.datasets.sample import Sample, split_named
+from iriskit.datasets.sample import Sample, split_named, subject_and_split
 from iriskit.datasets.splits import assign_splits, leaks
 from iriskit.errors import InvalidFile
 from iriskit.image import find_images
@@ -27,7 +27,13 @@ def read_dataset(
     With `labelled`, some image must have labels.
     The files themselves are not opened; `Sample.problems` does that.
     """
-    samples = _read(path, (path if path.is_dir() else path.parent).resolve().name, "", problems)
+    name = (path if path.is_dir() else path.parent).resolve().name
+    samples = _read(path, name, "", problems)
+    if not (samples or labelled or problems) and path.is_dir():  # a plain folder of people
+        samples = [
+            Sample(image, name, *subject_and_split(image.relative_to(path).parts[:-1]))
+            for image in find_images(path)
+        ]
     if labelled and not problems and not any(sample.is_labelled for sample in samples):
         raise InvalidFile(
             f"{path} holds no labelled image. It needs an index.csv with labels, COCO or "

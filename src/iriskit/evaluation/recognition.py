@@ -16,7 +16,7 @@ from iriskit.image import read_grey
 from iriskit.metrics.recognition import decidability, equal_error_rate, fnmr_at
 from iriskit.parallel import map_in_threads
 from iriskit.quality import measure
-from iriskit.recognition.encoder import DEFAULT_ENCODER, FALSE_MATCH_RATE, load_encoder
+from iriskit.recognition.encoder import FALSE_MATCH_RATE, Encoder
 from iriskit.recognition.matching import distances
 from iriskit.recognition.template import Template
 from iriskit.segmenter import Segmenter
@@ -50,10 +50,9 @@ class Encoded:
 
 
 def encode_all(
-    segmenter: Segmenter, samples: Iterable[Sample], *, lashes: bool = True
+    segmenter: Segmenter, samples: Iterable[Sample], encoder: Encoder, *, lashes: bool = True
 ) -> Iterator[Encoded]:
     """Each sample's template, on every core. Without `lashes`, they and glints are left in it."""
-    encoder = load_encoder(DEFAULT_ENCODER)
 
     def run(sample: Sample) -> Encoded:
         grey = read_grey(sample.image)
@@ -80,8 +79,8 @@ def require_pairs(name: str, samples: Sequence[Sample]) -> None:
 class Comparisons:
     """Every pair of one set's images. An image without a template matches nothing."""
 
-    def __init__(self, images: Sequence[Encoded]) -> None:
-        self._images = images
+    def __init__(self, images: Sequence[Encoded], encoder: Encoder) -> None:
+        self._images, self._encoder = images, encoder
         numbers: dict[tuple[str, str], int] = {}
         self._eyes = np.array(
             [numbers.setdefault((i.sample.subject, i.sample.eye), len(numbers)) for i in images]
@@ -96,7 +95,7 @@ class Comparisons:
 
     def summary(self) -> dict[str, float]:
         genuine, impostor = self.genuine, self.impostor
-        threshold = load_encoder(DEFAULT_ENCODER).threshold
+        threshold = self._encoder.threshold
         limit = threshold(FALSE_MATCH_RATE)
         order = np.argsort([image.quality for image in self._images], kind="stable")
         best, _ = self._pairs(order[len(order) // 10 :])

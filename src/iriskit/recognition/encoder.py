@@ -14,9 +14,9 @@ from iriskit.recognition.sheet import filter_around, relief, unwrap
 from iriskit.recognition.template import COLUMNS, FEWEST_BITS, ROWS, Template
 from iriskit.weights import ENCODERS
 
-DEFAULT_ENCODER = "gabor-1"
+DEFAULT_ENCODER = "learnt-1"
 FALSE_MATCH_RATE = 1e-5
-_ROTATIONS = 12  # those searched count as about this many independent tries
+ROTATIONS = 12  # those searched count as about this many independent tries
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,12 @@ class Encoder:
 
     def encode(self, grey: Grey, usable: Mask, pupil: Ellipse, limbus: Ellipse) -> Template:
         """The template of the usable texture between two ellipses. Raises `UnfitImage`."""
-        texture, cover = unwrap(grey, usable, pupil, limbus, self.depths, COLUMNS)
+        template = self.from_sheet(*unwrap(grey, usable, pupil, limbus, self.depths, COLUMNS))
+        if template.usable_bits < FEWEST_BITS:
+            raise UnfitImage("next to none of the iris shows: open the eye wider")
+        return template
+
+    def from_sheet(self, texture: Floats, cover: Floats) -> Template:
         sheet, planes = relief(texture, cover), []
         for kernel in self.filters:
             reach = np.square(kernel) / np.square(kernel).sum()
@@ -41,11 +46,10 @@ class Encoder:
             strength, mask = np.abs(response), seen > 0.8
             mask &= strength > (self.fragile * strength[mask].mean() if mask.any() else 0) + 1e-3
             planes.append([(response > 0) & mask, mask])
-        bits = np.packbits(np.swapaxes(planes, -1, -2), axis=-1, bitorder="little")
-        template = Template(self.name, bits.tobytes())
-        if template.usable_bits < FEWEST_BITS:
-            raise UnfitImage("next to none of the iris shows: open the eye wider")
-        return template
+        # From the top on, so that the first half of the columns is the right half of the iris.
+        columns = np.roll(np.swapaxes(planes, -1, -2), COLUMNS // 4, axis=-2)
+        bits = np.ascontiguousarray(np.packbits(columns, axis=-1, bitorder="little"))
+        return Template(self.name, bits.tobytes())
 
     def threshold(self, false_match_rate: float) -> float:
         """The distance within which strangers fall at most this often."""
@@ -53,7 +57,7 @@ class Encoder:
             raise ValueError(
                 f"A false-match rate lies above 0 and at most at 0.1, unlike {false_match_rate}."
             )
-        return NormalDist(0.5, self.spread).inv_cdf(max(false_match_rate / _ROTATIONS, 1e-300))
+        return NormalDist(0.5, self.spread).inv_cdf(max(false_match_rate / ROTATIONS, 1e-300))
 
 
 @functools.cache
@@ -66,5 +70,5 @@ def load_encoder(name: str) -> Encoder:
         )
     fields = json.loads(bundled[name].read_text())
     return Encoder(
-        **fields | {key: np.array(fields[key], np.float32) for key in ("depths", "filters")}
+        name, **fields | {key: np.array(fields[key], np.float32) for key in ("depths", "filters")}
     )

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from iriskit.recognition.template import COLUMNS, FEWEST_BITS, FILTERS
 
 Array = NDArray[Any]
-SHIFTS = 15  # columns each way, which is 21 degrees
-WORDS = COLUMNS // 4  # of 64 bits, in one filter's code
+SHIFTS, PLAY = 14, 2  # columns each way for the rough search and the fine one: 22 degrees in all
+_LIKENESS = 6.5
+_HALF = COLUMNS // 8  # words of 64 bits in half of one filter's code
 
 
 @intrinsic
@@ -24,51 +25,76 @@ _ones: Any = _popcount  # Numba supplies its first argument
 
 
 @njit(inline="always")
-def _count(turned: Array, shift: int, gallery: Array, other: int, plane: int) -> tuple[int, int]:
+def _count(turned: Array, shift: int, gallery: Array, other: int, plane: int, words: Any) -> Any:
     """How many bits of one filter differ, of how many that both templates trust."""
     differing = common = np.uint64(0)
-    for word in range(WORDS):
-        both = turned[shift, plane, 1, word] & gallery[other, plane, 1, word]
-        differing += _ones((turned[shift, plane, 0, word] ^ gallery[other, plane, 0, word]) & both)
+    for word in words:
+        at = np.uint64(word)
+        both = turned[shift, plane, 1, at] & gallery[other, plane, 1, at]
+        differing += _ones((turned[shift, plane, 0, at] ^ gallery[other, plane, 0, at]) & both)
         common += _ones(both)
-    return np.int64(differing), np.int64(common)  # type: ignore[return-value]
+    return np.int64(differing), np.int64(common)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def distance_at(turned: Array, shift: int, gallery: Array, other: int, typical: int) -> float:
-    """Daugman's normalised distance: the fewer the bits, the nearer it is held to a half."""
+@njit(inline="always")
+def _count_half(turned: Array, shift: int, gallery: Array, other: int, half: int) -> Any:
     differing = common = 0
     for plane in range(FILTERS):
-        counts = _count(turned, shift, gallery, other, plane)
+        counts = _count(
+            turned, shift, gallery, other, plane, range(half * _HALF, (half + 1) * _HALF)
+        )
         differing, common = differing + counts[0], common + counts[1]
+    return differing, common
+
+
+@njit(inline="always")
+def _normalised(differing: int, common: int, typical: int) -> float:
+    """Daugman's distance: the fewer the bits, the nearer it is held to a half."""
     if common < FEWEST_BITS:
         return 1.0
     return 0.5 - (0.5 - differing / common) * math.sqrt(min(common / typical, 1))
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def search(turned: Array, gallery: Array, typical: int, least: float) -> tuple[Array, Array]:
-    """The distance from a probe to each of a gallery, and the index of the best rotation.
+def distance_at(turned: Array, shift: int, gallery: Array, other: int, typical: int) -> float:
+    right = _count_half(turned, shift, gallery, other, 0)
+    left = _count_half(turned, shift, gallery, other, 1)
+    return _normalised(right[0] + left[0], right[1] + left[1], typical)
 
-    `turned` holds the probe at every shift. The first filter alone picks among the even shifts;
-    all filters then try that one and its neighbours. A pair whose first filter agrees by less than
+
+@njit(cache=True, nogil=True, fastmath=True)
+def search(turned: Array, gallery: Array, typical: int, least: float) -> tuple[Array, Array]:
+    """The distance from a probe to each of a gallery, and the index of the rough rotation.
+
+    `turned` holds the probe at every shift. The first filter alone picks among the even shifts.
+    Where it shows a likeness, all filters try the shifts nearby, and each half of the iris may take
+    its own, which makes up for a misplaced centre. A pair whose first filter agrees by less than
     `least` (in spreads of independent bits) is left at a half.
     """
     distances, shifts = np.full(len(gallery), 0.5, np.float32), np.zeros(len(gallery), np.int8)
-    middle = len(turned) // 2
+    middle, counts = len(turned) // 2, np.zeros((2, 2 * PLAY + 1, 2), np.int64)
     for other in range(len(gallery)):
         best, rough = np.float32(-1e9), middle
-        for shift in range(middle - SHIFTS + 1, middle + SHIFTS, 2):
-            differing, common = _count(turned, shift, gallery, other, 0)
+        for shift in range(middle - SHIFTS, middle + SHIFTS + 1, 2):
+            differing, common = _count(turned, shift, gallery, other, 0, range(2 * _HALF))
             lead = np.float32(common - 2 * differing)
             agreement = lead * abs(lead) / np.float32(common + 1)
             if agreement > best:
                 best, rough = agreement, shift
-        if least <= 0 or best >= least * least:
-            nearest = 2.0
-            for shift in range(rough - 1, rough + 2):
-                distance = distance_at(turned, shift, gallery, other, typical)
-                if distance < nearest:
-                    nearest, shifts[other] = distance, shift
-            distances[other] = nearest
+        shifts[other] = rough
+        if least > 0 and best < least * least:
+            continue
+        if best < _LIKENESS * _LIKENESS:
+            distances[other] = distance_at(turned, rough, gallery, other, typical)
+            continue
+        for half in range(2):
+            for step in range(2 * PLAY + 1):
+                counts[half, step] = _count_half(turned, rough - PLAY + step, gallery, other, half)
+        nearest = 1.0
+        for right in range(2 * PLAY + 1):
+            for left in range(max(0, right - PLAY), min(2 * PLAY, right + PLAY) + 1):
+                differing = counts[0, right, 0] + counts[1, left, 0]
+                common = counts[0, right, 1] + counts[1, left, 1]
+                nearest = min(nearest, _normalised(differing, common, typical))
+        distances[other] = nearest
     return distances, shifts

@@ -38,7 +38,8 @@ class Match:
 
 def compare(a: Template, b: Template, *, false_match_rate: float = FALSE_MATCH_RATE) -> Match:
     """Whether two templates are of one eye. Strangers match at about `false_match_rate`."""
-    return match_packed(a, pack([b.bits]), shared_encoder([a, b]).threshold(false_match_rate))
+    threshold = shared_encoder([a, b]).threshold(false_match_rate)
+    return match_packed(a, pack([b.bits]), threshold)
 
 
 def distances(
@@ -95,7 +96,7 @@ def scan(
 
     def run(job: tuple[int, int]) -> None:
         row, block = job
-        found, _ = kernels.search(_turned(probes[row]), blocks[block], typical, prefilter)
+        found, _ = kernels.search(turned(probes[row]), blocks[block], typical, prefilter)
         table[row, starts[block] : starts[block + 1]] = found
 
     jobs = itertools.product(range(len(probes)), range(len(blocks)))
@@ -110,26 +111,26 @@ def match_packed(
     """The match with one packed template."""
     from iriskit.recognition import kernels
 
-    turned, typical = _turned(probe), load_encoder(probe.encoder).typical_bits
-    (distance,), (shift,) = (
-        found.tolist() for found in kernels.search(turned, other, typical, 0.0)
+    shifted, typical = turned(probe), load_encoder(probe.encoder).typical_bits
+    (distance,), (rough,) = (
+        found.tolist() for found in kernels.search(shifted, other, typical, 0.0)
     )
-    before, after = (
-        kernels.distance_at(turned, shift + step, other, 0, typical) for step in (-1, 1)
-    )
-    bend = before + after - 2 * distance  # of the parabola through the three
-    between = (before - after) / (2 * bend) if bend > 0 else 0.0
-    columns = shift - len(turned) // 2 + min(max(between, -1), 1)
-    return Match(
-        distance, 0.0 if distance == 1 else columns * 2 * math.pi / COLUMNS, threshold, name
-    )
+    # The rotation is that of the whole iris: the vertex of a parabola through the best shifts.
+    shifts = range(rough - kernels.PLAY - 1, rough + kernels.PLAY + 2)
+    near = [kernels.distance_at(shifted, shift, other, 0, typical) for shift in shifts]
+    best = min(range(1, len(near) - 1), key=near.__getitem__)
+    before, least, after = near[best - 1 : best + 2]
+    bend = before + after - 2 * least
+    between = min(max((before - after) / (2 * bend), -1), 1) if bend > 0 else 0.0
+    rotation = (shifts[best] - len(shifted) // 2 + between) * 2 * math.pi / COLUMNS
+    return Match(distance, 0.0 if distance == 1 else rotation, threshold, name)
 
 
-def _turned(probe: Template) -> Packed:
+def turned(probe: Template) -> Packed:
     """A template at every shift that is searched, and one more each way."""
-    from iriskit.recognition.kernels import SHIFTS
+    from iriskit.recognition.kernels import PLAY, SHIFTS
 
-    most, words = SHIFTS + 1, probe.words
+    most, words = SHIFTS + PLAY + 1, probe.words
     wrapped = np.concatenate([words[..., -most:], words, words[..., :most]], axis=-1)
     windows = np.lib.stride_tricks.sliding_window_view(wrapped, COLUMNS, axis=-1)
     return np.ascontiguousarray(np.moveaxis(windows, 2, 0)[::-1]).view(np.uint64)

@@ -45,7 +45,12 @@ class Template:
         return f"Template(encoder={self.encoder!r}, usable_bits={self.usable_bits})"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file of about 3 KB that only its owner can read."""
+        """Write a file of about 3 KB that only its owner can read.
+
+        It may replace another template, but no file of another kind.
+        """
+        if Path(path).exists() and not is_template(path):
+            raise InvalidFile(f"{path} exists and is no template. Choose another name.")
         notes = {
             "format_version": FORMAT_VERSION,
             "encoder": self.encoder,
@@ -70,3 +75,8 @@ class Template:
             raise InvalidFile(
                 f"{path} is damaged, or is not a template saved by iriskit."
             ) from error
+
+
+def is_template(path: str | os.PathLike[str]) -> bool:
+    with Path(path).open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC

@@ -44,7 +44,9 @@ class Network:
         try:
             self._session = open_session(model, threads)
         except Exception as error:  # ONNX Runtime's errors share no base class
-            raise InvalidFile(f"{path} is not an ONNX model, or is damaged.") from error
+            raise InvalidFile(
+                f"{path} is not an ONNX model, as the neural engine needs, or is damaged."
+            ) from error
         self.info = ModelInfo.from_metadata(self._session.get_modelmeta().custom_metadata_map, path)
 
     def look(self, grey: Grey, view: View) -> Look:

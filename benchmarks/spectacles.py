@@ -1,0 +1,38 @@
+"""Copy a set's `test` split, with spectacles and glare drawn over every second image.
+
+spectacles.py CORPUS SET OUT
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import iriskit
+from iriskit import export
+from iriskit.datasets.layouts import read_dataset
+from iriskit.image import read_grey
+from iriskit.parallel import map_in_threads
+from iriskit.synthetic.strokes import behind_spectacles
+
+
+def main(corpus, name, out):
+    samples = [s for s in read_dataset(corpus, []) if (s.set, s.split) == (name, "test")]
+    segmenter = iriskit.Segmenter(model="fast", threads=1)
+
+    def row(job):
+        number, sample = job
+        image = sample.image.resolve()
+        if number % 2:
+            grey, rng = read_grey(image), np.random.default_rng(number)
+            picture, _ = behind_spectacles(rng, grey / np.float32(255), segmenter(grey).limbus)
+            image = out.resolve() / f"{number}.png"
+            export.write_picture(image, np.clip(255 * picture + 0.5, 0, 255).astype(np.uint8))
+        return {"image": str(image), "subject": sample.subject, "eye": sample.eye, "split": "test"}
+
+    rows = list(map_in_threads(row, enumerate(samples)))
+    export.write_table(out / "index.csv", list(rows[0]), rows)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
