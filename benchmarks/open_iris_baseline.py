@@ -53,13 +53,10 @@ def main(corpus, name):
             for own in pairs.values()
         )
     refused = sum(theirs is None for theirs, _ in made)
-    print(
-        f"{len(made)} images, of which open-iris refused {refused}; {genuine.shape[1]} genuine pairs"
-    )
+    print(f"{len(made)} images, {refused} refused by open-iris; {genuine.shape[1]} genuine pairs")
     for title, *own in zip(("open-iris", "iriskit"), genuine, impostor, strict=True):
-        print(
-            f"{title}: EER {equal_error_rate(*own):.2%}, FNMR {fnmr_at(*own, np.array([1e-3]))[0]:.2%}"
-        )
+        (missed,) = fnmr_at(*own, np.array([1e-3]))
+        print(f"{title}: EER {equal_error_rate(*own):.2%}, FNMR at FMR 1e-3 {missed:.2%}")
 
 
 if __name__ == "__main__":

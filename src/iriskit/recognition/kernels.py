@@ -48,6 +48,26 @@ def _count_half(turned: Array, shift: int, gallery: Array, other: int, half: int
 
 
 @njit(inline="always")
+def _comes_after(a: Array, b: Array) -> bool:
+    """An order among templates, by the first word of their codes that differs."""
+    for word in range(2 * _HALF):
+        if a[0, 0, word] != b[0, 0, word]:
+            return a[0, 0, word] > b[0, 0, word]
+    return False
+
+
+@njit(inline="always")
+def _turn(template: Array, columns: int, out: Array) -> None:
+    source, target = template.view(np.uint16), out.view(np.uint16)
+    for plane in range(FILTERS):
+        for kind in range(2):
+            for column in range(COLUMNS):
+                target[plane, kind, column] = source[
+                    plane, kind, (column - columns) & (COLUMNS - 1)
+                ]
+
+
+@njit(inline="always")
 def _normalised(differing: int, common: int, typical: int) -> float:
     """Daugman's distance: the fewer the bits, the nearer it is held to a half."""
     if common < FEWEST_BITS:
@@ -73,13 +93,16 @@ def search(turned: Array, gallery: Array, typical: int, least: float) -> tuple[A
     """
     distances, shifts = np.full(len(gallery), 0.5, np.float32), np.zeros(len(gallery), np.int8)
     middle, counts = len(turned) // 2, np.zeros((2, 2 * PLAY + 1, 2), np.int64)
+    spare = np.empty((2 * PLAY + 1, *gallery.shape[1:]), np.uint64)
     for other in range(len(gallery)):
+        # Ties and the seam between the halves must not depend on which template is the probe.
+        is_reversed = _comes_after(turned[middle], gallery[other])
         best, rough = np.float32(-1e9), middle
         for shift in range(middle - SHIFTS, middle + SHIFTS + 1, 2):
             differing, common = _count(turned, shift, gallery, other, 0, range(2 * _HALF))
             lead = np.float32(common - 2 * differing)
             agreement = lead * abs(lead) / np.float32(common + 1)
-            if agreement > best:
+            if agreement > best or (is_reversed and agreement == best):
                 best, rough = agreement, shift
         shifts[other] = rough
         if least > 0 and best < least * least:
@@ -87,9 +110,15 @@ def search(turned: Array, gallery: Array, typical: int, least: float) -> tuple[A
         if best < _LIKENESS * _LIKENESS:
             distances[other] = distance_at(turned, rough, gallery, other, typical)
             continue
-        for half in range(2):
-            for step in range(2 * PLAY + 1):
-                counts[half, step] = _count_half(turned, rough - PLAY + step, gallery, other, half)
+        for step in range(2 * PLAY + 1):
+            shift = rough - PLAY + step
+            if is_reversed:
+                _turn(gallery[other], middle - shift, spare[step])
+            for half in range(2):
+                if is_reversed:
+                    counts[half, step] = _count_half(spare, step, turned, middle, half)
+                else:
+                    counts[half, step] = _count_half(turned, shift, gallery, other, half)
         nearest = 1.0
         for right in range(2 * PLAY + 1):
             for left in range(max(0, right - PLAY), min(2 * PLAY, right + PLAY) + 1):

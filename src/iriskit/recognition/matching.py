@@ -23,7 +23,7 @@ _WORTH_THREADS = 4096  # pairs
 class Match:
     """How two irises compare."""
 
-    distance: float  # near 0.45 for strangers and lower for one eye; 1 with too few bits in common
+    distance: float  # near 0.48 for strangers and lower for one eye; 1 with too few bits in common
     rotation: float  # radians from +x toward +y by which the second iris is turned from the first
     threshold: float
     name: str | None = None  # of the person, from a gallery
