@@ -101,11 +101,8 @@ def _files(paths: Paths) -> Iterator[Path]:
 
 def _is_output(file: Path) -> bool:
     """Whether a file is a mask or an overlay of ours, such as `masks/eye.jpg.png`."""
-    return Path(_first_mask(file).stem).suffix.lower() in SUFFIXES and not {
-        MASKS,
-        OVERLAYS,
-        STAGES,
-    }.isdisjoint(file.parts)
+    is_in_our_folder = not {MASKS, OVERLAYS, STAGES}.isdisjoint(file.parts)
+    return is_in_our_folder and Path(_first_mask(file).stem).suffix.lower() in SUFFIXES
 
 
 def _mask(name: str, eye: int) -> Path:
