@@ -80,18 +80,18 @@ def _encoded(grey: Grey, eye: Eye, encoder: str, name: str) -> Template:
 def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None = None) -> Eye:
     if not (eyes := segmenter.all(grey)):
         raise no_eye(name)
-    if number is None and len(eyes) > 1:
+    if len(eyes) == 1:  # a choice may be meant for another image of the same command
+        return eyes[0]
+    if number is None:
         raise UnfitImage(
             f"There are {len(eyes)} eyes in {name}. Choose one: --eye 0 is the leftmost, or in "
             "Python pass one from segment_all."
         )
-    if len(eyes) == 1:  # a choice may be meant for another image of the same command
-        return eyes[0]
-    if (number or 0) >= len(eyes):
+    if number >= len(eyes):
         raise UnfitImage(
             f"There is no eye {number} in {name}, which shows {len(eyes)}; 0 is the first."
         )
-    return eyes[number or 0]
+    return eyes[number]
 
 
 def _given_or_only(grey: Grey, name: str, eye: Eye | None, options: dict[str, Any]) -> Eye:

@@ -1,5 +1,6 @@
 """`Gallery`: people's templates in one SQLite file."""
 
+import itertools
 import os
 import sqlite3
 import threading
@@ -133,9 +134,7 @@ class Gallery:
         if not own:
             raise self._unknown(name)
         limit = load_encoder(self.encoder).threshold(self.false_match_rate / len(own))
-        found = (
-            matching.match_packed(template, matching.pack([bits]), limit, name) for bits in own
-        )
+        found = (matching.match_with(template, bits, limit, name) for bits in own)
         return min(found, key=lambda match: match.distance)
 
     def identify(self, template: Template) -> list[Match]:
@@ -152,9 +151,7 @@ class Gallery:
             for place in np.flatnonzero(table[0] <= limit).tolist():
                 row = self._ids[place // matching.BLOCK][place % matching.BLOCK]
                 ((_, key, bits),) = self._rows("id = ?", int(row))
-                found.append(
-                    matching.match_packed(template, matching.pack([bits]), limit, _text(key))
-                )
+                found.append(matching.match_with(template, bits, limit, _text(key)))
         best: dict[str | None, Match] = {}
         for match in sorted(filter(None, found), key=lambda match: match.distance):
             best.setdefault(match.name, match)
@@ -210,9 +207,7 @@ class Gallery:
         rows = self._rows("id > ?", int(self._ids[-1][-1]) if self._ids else 0)
         while True:
             room = -sum(map(len, self._ids)) % matching.BLOCK  # in the last block
-            if not (
-                new := [row for _, row in zip(range(room or matching.BLOCK), rows, strict=False)]
-            ):
+            if not (new := list(itertools.islice(rows, room or matching.BLOCK))):
                 return
             ids, block = np.array([row[0] for row in new]), matching.pack(row[2] for row in new)
             if room:

@@ -39,9 +39,8 @@ class Segmentation(iris.Algorithm):  # type: ignore[misc]
         pupil, disc = whole(masks.pupil), whole(masks.iris | masks.pupil)
         eyeball, noise = masks.eyeball, masks.iris & ~masks.usable
         if eyeball is None:  # it takes the eye's tilt from this, so it has to be wider than high
-            opening = np.zeros(masks.shape, bool)
             x, y = Box.of(masks.shape).grid()
-            opening |= np.abs(x - eye.limbus.x) / 2.2 + np.abs(y - eye.limbus.y) < eye.limbus.radius
+            opening = np.abs(x - eye.limbus.x) / 2.2 + np.abs(y - eye.limbus.y) < eye.limbus.radius
             eyeball = filled_hull(opening | disc)
         if masks.eyelashes is not None:
             noise = noise | masks.eyelashes

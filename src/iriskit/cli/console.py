@@ -69,7 +69,12 @@ def refuse(text: str) -> NoReturn:
 
 
 def load_segmenter(
-    engine: str, model: str | None, *, convex: bool, convex_all: bool, unweighted: bool
+    engine: str,
+    model: str | None,
+    *,
+    convex: bool = False,
+    convex_all: bool = False,
+    unweighted: bool = False,
 ) -> Segmenter:
     """A segmenter for one of several threads."""
     try:

@@ -27,7 +27,6 @@ from iriskit.gallery import Gallery
 from iriskit.recognition import matching
 from iriskit.recognition.encoder import DEFAULT_ENCODER, FALSE_MATCH_RATE, load_encoder
 from iriskit.recognition.matching import Match
-from iriskit.segmenter import Segmenter
 
 UNUSABLE, NO_MATCH = 1, 3  # exit statuses
 _UNUSABLE = (InvalidImage, InvalidFile, EyeNotFound, UnfitImage)
@@ -71,7 +70,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Tell whether two images show the same eye. Exit status 3 says that they do not."""
-    segmenter = _segmenter(engine, model)
+    segmenter = load_segmenter(engine, model)
     load_encoder(encoder)
     with _usable():
         first, second = (api.template_of(path, segmenter, eye, encoder) for path in (a, b))
@@ -93,7 +92,7 @@ def enroll(
     """Add images or templates of a person to a gallery. An image too poor to match is refused."""
     if name.strip() and Path(name).suffix and Path(name).is_file():
         refuse(f"{name} is a file. The person's name comes before the images.")
-    segmenter, enrolled = _segmenter(engine, model), 0
+    segmenter, enrolled = load_segmenter(engine, model), 0
     with Gallery(gallery, encoder=encoder) as people:
         for image in images:
             try:
@@ -123,7 +122,7 @@ def identify(
     as_json: Json = False,
 ) -> None:
     """Name everyone in a gallery who matches, best first. Exit status 3 says that nobody does."""
-    segmenter = _segmenter(engine, model)
+    segmenter = load_segmenter(engine, model)
     with Gallery(gallery, false_match_rate=false_match_rate, create=False) as people:
         with _usable():
             template = api.template_of(image, segmenter, eye, people.encoder)
@@ -142,7 +141,7 @@ def assess(
     as_json: Json = False,
 ) -> None:
     """Measure how fit images are for recognition, and say what would make them better."""
-    segmenter, rows = _segmenter(engine, model), []
+    segmenter, rows = load_segmenter(engine, model), []
     for image in images:
         try:
             quality = api.quality_of(image, segmenter, eye)
@@ -160,10 +159,6 @@ def assess(
     if as_json:
         print(json.dumps(rows, indent=2))
     raise typer.Exit(0 if len(rows) == len(images) else UNUSABLE)
-
-
-def _segmenter(engine: str, model: str | None) -> Segmenter:
-    return load_segmenter(engine, model, convex=False, convex_all=False, unweighted=False)
 
 
 @contextmanager

@@ -19,8 +19,7 @@ def piece_over(mask: Mask, box: Box) -> Mask | None:
     """The connected piece that has the most pixels in a box, with its holes filled."""
     best, most, part = None, 0, box.within(Box.of(mask.shape)).slices
     for outline in outlines(mask):
-        left, top, width, height = cv2.boundingRect(outline)
-        if math.prod(Box(left, top, left + width, top + height).within(box).shape) > most:
+        if math.prod(Box.of_pixels(outline).within(box).shape) > most:
             piece = np.zeros(mask.shape, np.uint8)
             cv2.drawContours(piece, [outline], -1, (1,), cv2.FILLED)
             if (count := int(np.count_nonzero(piece[part]))) > most:

@@ -28,7 +28,12 @@ class Box(NamedTuple):
     @classmethod
     def of_mask(cls, mask: Mask) -> Self:
         """The smallest box that holds a mask's pixels."""
-        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        return cls.of_pixels(mask.view(np.uint8))
+
+    @classmethod
+    def of_pixels(cls, pixels: NDArray[Any]) -> Self:
+        """The same for an OpenCV contour, or for an 8-bit mask."""
+        left, top, width, height = cv2.boundingRect(pixels)
         return cls(left, top, left + width, top + height)
 
     @classmethod

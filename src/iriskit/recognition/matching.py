@@ -39,7 +39,7 @@ class Match:
 def compare(a: Template, b: Template, *, false_match_rate: float = FALSE_MATCH_RATE) -> Match:
     """Whether two templates are of one eye. Strangers match at about `false_match_rate`."""
     threshold = shared_encoder([a, b]).threshold(false_match_rate)
-    return match_packed(a, pack([b.bits]), threshold)
+    return match_with(a, b.bits, threshold)
 
 
 def distances(
@@ -105,12 +105,11 @@ def scan(
         pass
 
 
-def match_packed(
-    probe: Template, other: Packed, threshold: float, name: str | None = None
-) -> Match:
-    """The match with one packed template."""
+def match_with(probe: Template, bits: bytes, threshold: float, name: str | None = None) -> Match:
+    """The match with one template's bits, of the probe's encoder."""
     from iriskit.recognition import kernels
 
+    other = pack([bits])
     shifted, typical = turned(probe), load_encoder(probe.encoder).typical_bits
     (distance,), (rough,) = (
         found.tolist() for found in kernels.search(shifted, other, typical, 0.0)

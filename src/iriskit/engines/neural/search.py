@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
@@ -52,14 +53,14 @@ def leads(look: Look) -> list[Ellipse]:
     """Circles around whatever might be an iris, the likeliest first."""
     discs = look.maps["limbus"]
     visible = np.minimum(look.maps["opening"], discs)
-    found = []
-    for outline in outlines((visible > _LEAD_LOGIT) & look.inside):
-        left, top, width, height = cv2.boundingRect(outline)
-        box = Box(left, top, left + width, top + height)
+
+    def strength(outline: Any) -> float:
+        return float(np.maximum(visible[Box.of_pixels(outline).slices] - _LEAD_LOGIT, 0).sum())
+
+    pieces, circles = outlines((visible > _LEAD_LOGIT) & look.inside), []
+    for outline in sorted(pieces, key=strength, reverse=True)[:_LEADS]:
         # A disc that the network is sure of is measured at its edge, also under the lids.
-        disc = piece_over((discs > 0) & look.inside, box)
+        disc = piece_over((discs > 0) & look.inside, Box.of_pixels(outline))
         (x, y), radius = cv2.minEnclosingCircle(outline if disc is None else outlines(disc)[0])
-        strength = float(np.maximum(visible[box.slices] - _LEAD_LOGIT, 0).sum())
-        found.append((strength, Ellipse(x, y, radius + 0.25, radius + 0.25)))
-    found.sort(key=lambda lead: -lead[0])
-    return [circle.transformed(look.view.inverse) for _, circle in found[:_LEADS]]
+        circles.append(Ellipse(x, y, radius + 0.25, radius + 0.25).transformed(look.view.inverse))
+    return circles

@@ -49,7 +49,7 @@ class PushPullEngine:
 def _dark_spots(picture: Floats) -> list[tuple[float, Ellipse]]:
     """Discs that are darker than all of their left, right and lower side; the clearest first.
 
-    He et al. take the rough centre from a trained detector, which they did not publish.
+    He et al. take the rough centre from a trained detector, which we do not have.
     """
     small = cv2.pyrDown(picture)
     smooth = cv2.blur(small, (3, 3))
