@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import iriskit
-from iriskit.masks import MASK_NAMES, write_labels
+from iriskit.masks import MASK_NAMES, labels_png, write_labels
 
 STORED = Path(__file__).parent / "stored"
 
@@ -56,7 +56,9 @@ def test_a_file_of_format_1_opens():
 def test_other_files_are_refused_with_the_reason(tmp_path):
     labels = np.zeros((4, 4), np.uint8)
     write_labels(tmp_path / "plain.png", labels)
-    write_labels(tmp_path / "new.png", labels, iriskit=json.dumps({"format_version": 99}))
+    (tmp_path / "new.png").write_bytes(
+        labels_png(labels, iriskit=json.dumps({"format_version": 99}))
+    )
     with pytest.raises(iriskit.InvalidFile, match="not an eye saved"):
         iriskit.Eye.load(tmp_path / "plain.png")
     with pytest.raises(iriskit.InvalidFile, match="newer iriskit"):

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import iriskit
-from iriskit.image import find_images, read_grey
+from iriskit.image import read_grey
+from iriskit.listing import find_images
 
 
 def encoded(picture, kind, **options):

@@ -1,13 +1,14 @@
 """Find the iris in an eye image, in milliseconds on a CPU, and identify people by it."""
 
 from iriskit.api import assess, encode, segment, segment_all
-from iriskit.batch import segment_files
+from iriskit.batch.job import segment_files
 from iriskit.errors import (
     AlreadyEnrolled,
     EyeNotFound,
     InvalidFile,
     InvalidImage,
     IriskitError,
+    Unavailable,
     UnfitImage,
     UnknownName,
 )
@@ -19,8 +20,11 @@ from iriskit.quality import Quality
 from iriskit.recognition.matching import Match, compare, distances
 from iriskit.recognition.template import Template
 from iriskit.segmenter import Segmenter
+from iriskit.tracker import Tracker
+from iriskit.version import VERSION
+from iriskit.video import track
 
-__version__ = "0.2.0"
+__version__ = VERSION
 __all__ = [
     "AlreadyEnrolled",
     "Ellipse",
@@ -36,6 +40,8 @@ __all__ = [
     "Quality",
     "Segmenter",
     "Template",
+    "Tracker",
+    "Unavailable",
     "UnfitImage",
     "UnknownName",
     "assess",
@@ -45,4 +51,5 @@ __all__ = [
     "segment",
     "segment_all",
     "segment_files",
+    "track",
 ]

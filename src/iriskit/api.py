@@ -20,12 +20,12 @@ def segment(image: ImageSource, **options: Any) -> Eye:
     The options are those of `Segmenter`; one is kept for each set of them. Raises `InvalidImage`,
     `EyeNotFound` or `FileNotFoundError`.
     """
-    return _kept(**options)(image)
+    return kept(**options)(image)
 
 
 def segment_all(image: ImageSource, **options: Any) -> list[Eye]:
     """Every eye in an image, from left to right. There may be none. Otherwise as `segment`."""
-    return _kept(**options).all(image)
+    return kept(**options).all(image)
 
 
 def encode(
@@ -96,7 +96,7 @@ def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None = 
 
 def _given_or_only(grey: Grey, name: str, eye: Eye | None, options: dict[str, Any]) -> Eye:
     if eye is None:
-        return _only_eye(grey, name, _kept(**options))
+        return _only_eye(grey, name, kept(**options))
     if not isinstance(eye, Eye):
         raise TypeError(
             f"eye must be one Eye from segment or segment_all, not {type(eye).__name__}."
@@ -106,12 +106,15 @@ def _given_or_only(grey: Grey, name: str, eye: Eye | None, options: dict[str, An
     return eye
 
 
-def _kept(
+def kept(
     engine: str = "neural", model: str | os.PathLike[str] | None = None, **options: Any
 ) -> Segmenter:
+    """The one segmenter that the process keeps for these options."""
     path = model_file(engine, model)
     modified = path.stat().st_mtime_ns if path else 0
-    return _segmenter(modified, engine=engine, model=path and path.absolute(), **options)
+    return _segmenter(
+        modified, engine=engine, model=path and path.absolute(), **dict(sorted(options.items()))
+    )
 
 
 @lru_cache(maxsize=8)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+DRAFTS = f".{'[0-9a-f]' * 32}.part"  # the names of those that a killed process leaves behind
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[Path]:
@@ -22,8 +24,14 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
         yield draft
         draft.replace(path)
     except OSError as error:
-        if error.filename == str(draft):  # which would mean nothing to the user
+        # The draft's name would mean nothing to the user, and a full disk names no file.
+        if error.filename == str(draft) or (error.strerror and not error.filename):
             error.filename = str(path)
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

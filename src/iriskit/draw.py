@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.eye import Eye
-from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, to_frame
+from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.image import Grey, to_uint8
 from iriskit.masks import COLOURS
 
@@ -34,8 +34,7 @@ def _paint(picture: Picture, eye: Eye) -> None:
             _tint(picture, mask, COLOURS[name], opacity)
     limbus = eye.limbus
     for lid in filter(None, (eye.upper_lid, eye.lower_lid)):
-        u, _ = to_frame(np.array(limbus.x), np.array(limbus.y), (lid.x, lid.y), lid.angle)
-        _line(picture, lid.points(u + np.linspace(-1.3, 1.3, 48) * limbus.radius), _LID, limbus)
+        _line(picture, lid.over(limbus, 48), _LID, limbus)
     _outline(picture, limbus, _LIMBUS, limbus)
     _outline(picture, eye.pupil, _PUPIL, limbus)
 

@@ -29,7 +29,16 @@ class InvalidFile(IriskitError):
     """A stored file, a data set or an output folder cannot be used as it is."""
 
 
+class Unavailable(IriskitError):
+    """A GPU or a cluster that was asked for cannot be used."""
+
+
 def require_version(name: object, version: int, newest: int) -> None:
     """Refuse a stored file whose format is newer than this release knows."""
     if version > newest:
         raise InvalidFile(f"{name} was made by a newer iriskit. Upgrade to use it.")
+
+
+def needs_extra(extra: str) -> str:
+    """The end of a sentence that says what to install."""
+    return f'needs the extra "{extra}". In the checkout, run: pip install ".[{extra}]"'

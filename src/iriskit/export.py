@@ -1,43 +1,23 @@
-"""What other tools read: rows of `results.csv`, and picture files."""
+"""What other tools read: tables, and picture files."""
 
 import csv
+import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 from PIL import Image
 
-from iriskit.atomic import replacing
+from iriskit.atomic import replacing, write_whole
 from iriskit.errors import InvalidFile
-from iriskit.eye import Eye
 
-Row: TypeAlias = dict[str, Any]
-
-_ELLIPSE = ("x", "y", "radius", "a", "b", "angle")
-_PARABOLA = ("x", "y", "curvature", "angle")
-COLUMNS = (
-    *("file", "eye", "status", "confidence"),
-    *(f"{name}_{part}" for name in ("pupil", "limbus") for part in _ELLIPSE),
-    *(f"{name}_{part}" for name in ("upper_lid", "lower_lid") for part in _PARABOLA),
-    *("width", "height", "mask", "message"),
-)
-
-
-def failure_row(file: str, status: str, message: str) -> Row:
-    return dict.fromkeys(COLUMNS) | {"file": file, "status": status, "message": message}
-
-
-def eye_row(file: str, number: int, eye: Eye) -> Row:
-    row: Row = dict.fromkeys(COLUMNS)
-    row |= {"file": file, "eye": number, "status": "ok", "confidence": eye.confidence}
-    row["height"], row["width"] = eye.masks.shape
-    for name in ("pupil", "limbus", "upper_lid", "lower_lid"):
-        if shape := getattr(eye, name):
-            row |= {f"{name}_{part}": value for part, value in asdict(shape).items()}
-    return row | {"pupil_radius": eye.pupil.radius, "limbus_radius": eye.limbus.radius}
+_PICTURES: dict[str, tuple[str, dict[str, Any]]] = {
+    ".jpg": ("JPEG", {"quality": 92, "subsampling": 0}),
+    ".png": ("PNG", {"compress_level": 3}),
+    ".bmp": ("BMP", {}),
+}
 
 
 class Table:
@@ -48,12 +28,13 @@ class Table:
         csv.writer(file).writerow(columns)
 
     def add(self, row: Mapping[str, Any]) -> None:
-        self._writer.writerow({column: _cell(value) for column, value in row.items()})
+        self._writer.writerow({column: _cell(column, value) for column, value in row.items()})
 
 
-def _cell(value: Any) -> Any:
+def _cell(column: str, value: Any) -> Any:
     if isinstance(value, float):
-        return float(f"{value:.7g}")
+        # Seven digits, but microseconds in the timestamps of a long video.
+        return round(value, 6) if column == "time_s" else float(f"{value:.7g}")
     # Text that starts so is a relative path, or a message that starts with one: "./" keeps it true.
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"./{value}"
@@ -63,10 +44,13 @@ def _cell(value: Any) -> Any:
 @contextmanager
 def table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
     """A CSV file that appears at `path` once the block has ended."""
-    with (
-        replacing(path) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
+    with replacing(path) as draft, open_table(draft, columns) as opened:
+        yield opened
+
+
+@contextmanager
+def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         yield Table(file, columns)
 
 
@@ -95,10 +79,12 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
             out.add(row)
 
 
+def encoded(pixels: NDArray[Any], suffix: str) -> bytes:
+    """A grey, RGB or boolean array as a JPEG, BMP or PNG file."""
+    kind, options = _PICTURES[suffix]
+    Image.fromarray(pixels).save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
 def write_picture(path: Path, pixels: NDArray[Any]) -> None:
-    """A grey, RGB or boolean array as JPEG or PNG, by the path's suffix."""
-    with replacing(path) as draft:
-        if path.suffix == ".jpg":
-            Image.fromarray(pixels).save(draft, "JPEG", quality=92, subsampling=0)
-        else:
-            Image.fromarray(pixels).save(draft, "PNG", compress_level=3)
+    write_whole(path, encoded(pixels, path.suffix))

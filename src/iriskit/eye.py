@@ -8,11 +8,13 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from iriskit.atomic import write_whole
 from iriskit.errors import InvalidFile, InvalidImage, require_version
-from iriskit.geometry.shapes import Ellipse, Parabola
+from iriskit.geometry.shapes import Ellipse, Floats, Parabola
 from iriskit.image import read_raw
-from iriskit.masks import HIGHEST_LABEL, Masks, write_labels
+from iriskit.masks import HIGHEST_LABEL, Masks, labels_png
 
 FORMAT_VERSION = 2
 _KEY = "iriskit"
@@ -34,13 +36,23 @@ class Eye:
 
         The file holds no pixel of the image.
         """
+        write_whole(path, self.to_png(self.masks.labels()))
+
+    def to_png(self, labels: NDArray[np.uint8]) -> bytes:
+        """What `save` writes, given `masks.labels()`."""
         shapes = {
             name: getattr(self, name) for name in ("pupil", "limbus", "upper_lid", "lower_lid")
         }
         fields = {name: shape and asdict(shape) for name, shape in shapes.items()}
         notes = {"format_version": FORMAT_VERSION, **fields, "confidence": self.confidence}
         notes["on_iris_only"] = self.masks.on_iris_only
-        write_labels(path, self.masks.labels(), **{_KEY: json.dumps(notes)})
+        return labels_png(labels, **{_KEY: json.dumps(notes)})
+
+    def unzoomed(self, matrix: Floats, shape: tuple[int, int]) -> "Eye":
+        """The eye in an image of `shape`, of which a view with this 2x3 matrix showed it."""
+        pupil, limbus = self.pupil.unzoomed(matrix), self.limbus.unzoomed(matrix)
+        upper, lower = (lid and lid.unzoomed(matrix) for lid in (self.upper_lid, self.lower_lid))
+        return Eye(pupil, limbus, upper, lower, self.masks.unzoomed(matrix, shape), self.confidence)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

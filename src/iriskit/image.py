@@ -1,20 +1,22 @@
 """The one place that decodes an image and turns colour into grey."""
 
 import io
+import itertools
+import math
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, Self, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
-from iriskit.errors import InvalidImage
+from iriskit.errors import InvalidImage, needs_extra
 
 Grey: TypeAlias = NDArray[Any]  # (height, width) of uint8, uint16 or float32, on any scale
 ImageSource: TypeAlias = (
@@ -24,13 +26,9 @@ ImageSource: TypeAlias = (
 MAX_PIXELS = 120_000_000
 # Pillow knows more formats, but some of them (EPS) hand the file to an outside program.
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF")
-# Those at the end cannot be read, but such a file deserves an error rather than silence.
-SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".dib", ".tif", ".tiff", ".webp", ".gif"}
-    | {".pgm", ".ppm", ".pnm", ".pbm", ".pfm", ".jp2", ".j2k", ".jpf", ".jpx", ".j2c"}
-    | {".heic", ".heif", ".avif", ".dng"}
-)
-_FORMAT_NAMES = "PNG, JPEG, BMP, TIFF, PGM, WebP, JPEG 2000 or GIF"
+_FORMAT_NAMES = "PNG, JPEG, BMP, TIFF, PGM, WebP, JPEG 2000, GIF or HEIC"
+_HEIF_BRANDS = [b"ftyp" + brand for brand in b"heic heix heim heis hevc hevx mif1 msf1".split()]
+_ENOUGH = 1920  # pixels; the smallest iris that is sought, a twentieth of that, is then 96 across
 _LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels. Crop it to the eye first."
 _WARNINGS_LOCK = threading.Lock()  # the warning filters are global to the process
 
@@ -42,16 +40,22 @@ def describe(source: ImageSource) -> str:
     return "the array" if isinstance(source, np.ndarray) else "the image"
 
 
-def find_images(folder: Path, suffixes: Set[str] = SUFFIXES) -> Iterator[Path]:
-    """The files below a folder that have an image's suffix, sorted. Hidden ones are passed over."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if path.is_dir():
-            if not folder.resolve().is_relative_to(path.resolve()):  # a link may lead back up
-                yield from find_images(path, suffixes)
-        elif path.suffix.lower() in suffixes:
-            yield path
+class Draft(NamedTuple):
+    """An image of which every `step` by `step` pixels may have been decoded as one."""
+
+    grey: Grey
+    shape: tuple[int, int]  # of the whole image
+    step: int = 1
+    corner: tuple[float, float] = (0, 0)  # where the centre of the draft's first pixel lies
+
+    @classmethod
+    def whole(cls, grey: Grey) -> Self:
+        return cls(grey, (grey.shape[0], grey.shape[1]))
+
+    @property
+    def matrix(self) -> NDArray[np.float64]:
+        """Maps the image's points into the draft."""
+        return np.array([[1, 0, -self.corner[0]], [0, 1, -self.corner[1]]]) / self.step
 
 
 def read_grey(source: ImageSource) -> Grey:
@@ -60,23 +64,64 @@ def read_grey(source: ImageSource) -> Grey:
     Colour becomes luma and alpha is ignored. Images deeper than 8 bits keep their depth. The
     result may share memory with the input, and must not be written to.
     """
+    return read_draft(source, math.inf).grey
+
+
+def read_draft(source: ImageSource, enough: float = _ENOUGH) -> Draft:
+    """As `read_grey`, but a large JPEG is decoded small, with a side still `enough` pixels long."""
     name = describe(source)
     if isinstance(source, np.ndarray):
-        return _from_array(source, name)
+        return Draft.whole(_from_array(source, name))
     if isinstance(source, Image.Image):
         with _decoding(name):
             _check_size(*source.size, name)
-            return _from_pillow(ImageOps.exif_transpose(source), name)
+            return Draft.whole(_from_pillow(ImageOps.exif_transpose(source), name))
     if isinstance(source, bytes | bytearray | memoryview):
-        return _from_file(io.BytesIO(source), name)
+        return _from_file(io.BytesIO(source), name, enough)
     if isinstance(source, str | os.PathLike):
         if Path(source).is_dir():
             raise InvalidImage(f"{name} is a folder, not an image.")
         with Path(source).open("rb") as file:
-            return _from_file(file, name)
+            return _from_file(file, name, enough)
     raise TypeError(
         f"Expected a path, bytes, a NumPy array or a PIL image, not {type(source).__name__}."
     )
+
+
+def is_plain(path: Path) -> bool:
+    """Whether any program would read an image as we do: it is a common kind, and lies upright."""
+    with path.open("rb") as file, _decoding(describe(path)):
+        picture = _open(file, describe(path))
+        return (
+            Image.registered_extensions().get(path.suffix.lower()) == picture.format
+            and picture.format in ("JPEG", "PNG", "BMP")
+            and picture.mode in ("L", "RGB")
+            and picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        )
+
+
+def is_stack(path: Path) -> bool:
+    """Whether a file is a TIFF of several pages. A second page of another size is a preview."""
+    with path.open("rb") as file:
+        first, second = itertools.islice(itertools.chain(_tiff_sizes(file), [None] * 2), 2)
+    return second is not None and first == second
+
+
+def read_pages(path: Path) -> Iterator[tuple[Grey, float]]:
+    """Each page of a TIFF file, and about what share of the file has been read."""
+    name, size = describe(path), path.stat().st_size
+    with path.open("rb") as file, _decoding(name):
+        picture = _open(file, name)
+        for number in itertools.count():
+            try:
+                # Of a page whose header is cut off, Pillow only warns.
+                with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
+                    warnings.filterwarnings("error", "Corrupt EXIF|Truncated File")
+                    picture.seek(number)
+            except EOFError:
+                return
+            _check_size(*picture.size, name)
+            yield _from_pillow(picture, name), file.tell() / size
 
 
 def read_raw(path: str | os.PathLike[str]) -> tuple[NDArray[Any], dict[Any, Any]]:
@@ -118,44 +163,75 @@ def _quiet() -> Iterator[None]:
 
 def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
     """An image of which only the header has been read."""
-    if not file.read(1):
+    if not (start := file.read(12)):
         raise InvalidImage(f"{name} is empty.")
+    formats = _heif_format(name) if start[4:] in _HEIF_BRANDS else FORMATS
     with _quiet():
-        picture = Image.open(file, formats=FORMATS)
+        picture = Image.open(file, formats=formats)
     _check_size(*picture.size, name)
     return picture
 
 
-def _from_file(file: BinaryIO, name: str) -> Grey:
+def _heif_format(name: str) -> tuple[str]:
+    try:
+        import pi_heif
+    except ModuleNotFoundError:
+        raise InvalidImage(f"{name} is a HEIC image, which {needs_extra('heic')}") from None
+    if "HEIF" not in Image.OPEN:  # the program around us may have a plug-in that can also save
+        pi_heif.register_heif_opener()
+    return ("HEIF",)
+
+
+def _from_file(file: BinaryIO, name: str, enough: float) -> Draft:
     with _decoding(name):
         try:
             picture = _open(file, name)
         except UnidentifiedImageError:
             # Pillow has no mode for a TIFF of doubles, or of colour in floats.
-            if (size := _tiff_size(file)) is None:
+            if (size := next(_tiff_sizes(file), None)) is None:
                 raise
             _check_size(*size, name)
-            return _from_deep_file(file, name)
+            return Draft.whole(_from_deep_file(file, name))
         # Pillow cuts deep colour to 8 bits, which leaves 12-bit data 16 levels.
         may_be_deep = picture.format in ("PPM", "JPEG2000") or ";16" in str(picture.tile)
         if picture.mode in ("RGB", "RGBA") and may_be_deep:
-            return _from_deep_file(file, name)
-        if picture.mode == "RGB":
-            picture.draft("L", None)  # a JPEG stores luma, so its colour need not be decoded
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _from_pillow(picture, name)
+            return Draft.whole(_from_deep_file(file, name))
+        return _drafted(picture, name, enough)
 
 
-def _tiff_size(file: BinaryIO) -> tuple[int, int] | None:
+def _drafted(picture: Image.Image, name: str, enough: float) -> Draft:
+    width, height = picture.size
+    wanted = max(1, int(max(width, height) / enough))
+    # A JPEG stores luma, so its colour need not be decoded. Other formats ignore this.
+    drafted = picture.draft("L", (max(1, width // wanted), max(1, height // wanted)))
+    step = round(width / drafted[1][2]) if drafted else 1
+    turn = picture.getexif().get(ExifTags.Base.Orientation) if step > 1 else None
+    ImageOps.exif_transpose(picture, in_place=True)
+    grey = _from_pillow(picture, name)
+    if step == 1:
+        return Draft.whole(grey)
+    width, height = (height, width) if turn in (5, 6, 7, 8) else (width, height)
+    # The last row and column may stand for fewer pixels, and turning can make them the first.
+    x = (step - 1) / 2 - (-width % step if turn in (2, 3, 6, 7) else 0)
+    y = (step - 1) / 2 - (-height % step if turn in (3, 4, 7, 8) else 0)
+    return Draft(grey, (height, width), step, (x, y))
+
+
+def _tiff_sizes(file: BinaryIO) -> Iterator[tuple[int, int]]:
+    """The width and height of each page, as far as the headers can be read."""
     file.seek(0)
-    if not (header := file.read(8)).startswith((b"II*\0", b"MM\0*")):
-        return None
-    tags = TiffImagePlugin.ImageFileDirectory_v2(header)
-    file.seek(tags.next)
-    with _quiet():
-        tags.load(file)
-        width, height = tags.get(TiffImagePlugin.IMAGEWIDTH), tags.get(TiffImagePlugin.IMAGELENGTH)
-    return (width, height) if width and height else None
+    if not (header := file.read(16)).startswith((b"II*\0", b"MM\0*", b"II+\0")):
+        return
+    with suppress(Exception):  # as in `_decoding`
+        tags = TiffImagePlugin.ImageFileDirectory_v2(header if b"+" in header[:4] else header[:8])
+        while place := tags.next:
+            file.seek(place)
+            with _quiet():
+                tags.load(file)
+                size = int(tags[ExifTags.Base.ImageWidth]), int(tags[ExifTags.Base.ImageLength])
+            yield size
+            if tags.next == place:
+                return
 
 
 def _from_deep_file(file: BinaryIO, name: str) -> Grey:

@@ -15,6 +15,7 @@ from iriskit.geometry.shapes import Mask
 from iriskit.labels.alignment import Pens, Strategy, mean_depth
 from iriskit.labels.voting import agreement, majority, vote
 from iriskit.masks import Masks, write_labels
+from iriskit.rows import Row
 
 Value = TypeVar("Value", bound=np.generic)
 AGREED = ("eyeball", "iris", "pupil", "eyelashes", "reflections")
@@ -35,7 +36,7 @@ def matched_files(folders: Sequence[Path]) -> dict[str, list[Path]]:
     return {name: [listing[name] for listing in listings] for name in names}
 
 
-def vote_files(files: dict[str, list[Path]], out: Path, *, binary: bool) -> Iterator[export.Row]:
+def vote_files(files: dict[str, list[Path]], out: Path, *, binary: bool) -> Iterator[Row]:
     """Write each majority into `out`, with `agreement.csv`, and yield the table's rows."""
     export.require_empty(out)
     for paths in files.values():  # a bad file must not leave half a vote behind
@@ -45,7 +46,7 @@ def vote_files(files: dict[str, list[Path]], out: Path, *, binary: bool) -> Iter
             if binary:
                 masks = _read_all(paths, read_binary)
                 export.write_picture(out / f"{name}.png", majority(masks))
-                row: export.Row = {"mask": agreement(masks)}
+                row: Row = {"mask": agreement(masks)}
             else:
                 labels = _read_all(paths, read_labels)
                 write_labels(out / f"{name}.png", vote(labels))

@@ -1,5 +1,6 @@
 """The masks of an eye."""
 
+import io
 import os
 from functools import cached_property
 from typing import Self
@@ -9,9 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from iriskit.atomic import replacing
+from iriskit.atomic import write_whole
 from iriskit.geometry.regions import Bitmap, Region
-from iriskit.geometry.shapes import Box, Mask
+from iriskit.geometry.shapes import Box, Floats, Mask
 
 MASK_NAMES = ("eyeball", "iris", "pupil", "eyelashes", "reflections", "usable")
 IRIS_MASKS = ("iris", "pupil", "usable")  # those that every engine gives
@@ -34,14 +35,18 @@ _PALETTE = np.array(
 )
 
 
-def write_labels(path: str | os.PathLike[str], labels: NDArray[np.uint8], **text: str) -> None:
-    """Write the values of `Masks.labels` as a palette PNG, with these text fields."""
-    picture, fields = Image.fromarray(labels), PngInfo()
+def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:
+    """The values of `Masks.labels` as a palette PNG, with these text fields."""
+    picture, fields, file = Image.fromarray(labels), PngInfo(), io.BytesIO()
     picture.putpalette(_PALETTE.tobytes())
     for key, value in text.items():
         fields.add_text(key, value)
-    with replacing(path) as draft:
-        picture.save(draft, "PNG", pnginfo=fields, compress_level=3)
+    picture.save(file, "PNG", pnginfo=fields, compress_level=3)
+    return file.getvalue()
+
+
+def write_labels(path: str | os.PathLike[str], labels: NDArray[np.uint8]) -> None:
+    write_whole(path, labels_png(labels))
 
 
 class Masks:
@@ -115,33 +120,48 @@ class Masks:
 
     def labels(self) -> NDArray[np.uint8]:
         """Every mask in one array: 1 sclera, 2 iris, 3 pupil, plus 4 for a lash, 8 for a glint."""
-        eyeball, lashes, reflections = self.eyeball, self.eyelashes, self.reflections
-        if eyeball is None or lashes is None or reflections is None:
-            eyeball = self.iris | self.pupil
-            lashes, reflections = (
-                self.iris & self._draw([region]) for region in (self._lashes, self._reflections)
-            )
-        labels = eyeball.astype(np.uint8)
-        for mask, step in (
-            (self.iris, IRIS - SCLERA),
-            (self.pupil, PUPIL - SCLERA),
-            (lashes, LASH),
-            (reflections, REFLECTION),
+        labels, opening = np.zeros(self.shape, np.uint8), [self._opening]
+        disc, ring = [self._limbus, self._opening], (self._pupil,)
+        noise, clear = (disc, ring) if self.on_iris_only else ([], ())
+        for value, within, without in (
+            (SCLERA, disc if self.on_iris_only else opening, ()),
+            (IRIS - SCLERA, disc, ()),
+            (PUPIL - IRIS, [self._pupil, *disc], ()),
+            (LASH, [*noise, self._lashes], clear),
+            (REFLECTION, [*noise, self._reflections], clear),
         ):
-            labels += mask.view(np.uint8) * np.uint8(step)
+            box, part = self._part(within, *without)
+            labels[box.slices] += part.view(np.uint8) * np.uint8(value)
         return labels
+
+    def unzoomed(self, matrix: Floats, shape: tuple[int, int]) -> "Masks":
+        """The masks in an image of `shape`, of which a view with this 2x3 matrix showed them."""
+        return Masks(
+            shape,
+            opening=self._opening.unzoomed(matrix),
+            limbus=self._limbus.unzoomed(matrix),
+            pupil=self._pupil.unzoomed(matrix),
+            lashes=self._lashes.unzoomed(matrix),
+            reflections=self._reflections.unzoomed(matrix),
+            on_iris_only=self.on_iris_only,
+        )
 
     def __repr__(self) -> str:
         return f"Masks(shape={self.shape})"
 
     def _draw(self, within: list[Region], *without: Region) -> Mask:
-        mask = np.zeros(self.shape, bool)
-        box = within[0].bounds.within(Box.of(self.shape))
-        if 0 not in box.shape:
-            part = mask[box.slices]
-            part[:] = True
-            for region in within:
-                part &= region.raster(box)
-            for region in without:
-                part &= ~region.raster(box)
+        mask, (box, part) = np.zeros(self.shape, bool), self._part(within, *without)
+        mask[box.slices] = part
         return mask
+
+    def _part(self, within: list[Region], *without: Region) -> tuple[Box, Mask]:
+        """A box that holds what lies in all of some regions and in none of others, and its mask."""
+        box = within[0].bounds.within(Box.of(self.shape))
+        if 0 in box.shape:
+            return Box(0, 0, 0, 0), np.zeros((0, 0), bool)
+        part = np.ones(box.shape, bool)
+        for region in within:
+            part &= region.raster(box)
+        for region in without:
+            part &= ~region.raster(box)
+        return box, part

@@ -8,6 +8,7 @@ from iriskit import export
 from iriskit.datasets.index import ELLIPSE_PARTS
 from iriskit.masks import MASK_NAMES
 from iriskit.parallel import map_in_threads
+from iriskit.rows import Row
 from iriskit.synthetic.globe import Light
 from iriskit.synthetic.render import render_eye
 
@@ -31,10 +32,10 @@ def write_rendered_set(
     """Render `count` images, `shots` of each identity from `seed` on, and yield their paths."""
     export.require_empty(out)
 
-    def write(number: int) -> export.Row:
+    def write(number: int) -> Row:
         identity, shot = seed + number // shots, number % shots
         eye = render_eye(identity, shot, size=size, difficulty=difficulty, light=light)
-        row: export.Row = {"set": "synthetic", "subject": identity}
+        row: Row = {"set": "synthetic", "subject": identity}
         pictures = [("image", "images", eye.image)]
         for column, folder, pixels in pictures + [
             (f"{n}_mask", n, m) for n, m in eye.masks.items()

@@ -1,6 +1,7 @@
 """`Segmenter`: an engine and its model, loaded once."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -9,7 +10,7 @@ from iriskit.engines.neural.engine import NeuralEngine
 from iriskit.engines.pushpull.engine import PushPullEngine
 from iriskit.errors import EyeNotFound
 from iriskit.eye import Eye
-from iriskit.image import Grey, ImageSource, describe, read_grey
+from iriskit.image import Draft, Grey, ImageSource, describe, read_draft
 from iriskit.masks import IRIS_MASKS, MASK_NAMES
 from iriskit.weights import model_path
 
@@ -33,8 +34,8 @@ class Segmenter:
 
     For the network, `convex=True` applies the convex prior to the visible pupil and iris disc, and
     `"all"` to the eyeball too; `threads` limits the cores that it uses for one image, by default
-    all. For the boundary detectors, `weighted=False` gives each detected point the same vote, and
-    `polish=False` returns the voted circles as they are.
+    all; `device="cuda"` runs it on a GPU. For the boundary detectors, `weighted=False` gives each
+    detected point the same vote, and `polish=False` returns the voted circles as they are.
     """
 
     def __init__(
@@ -59,8 +60,10 @@ class Segmenter:
             raise ValueError(
                 "Only the boundary engine votes, so only it takes weighted and polish."
             )
-        if device != "cpu":
-            raise ValueError(f"There is no device {device!r}. Use 'cpu'.")
+        if not re.fullmatch(r"cpu|cuda(:[0-9]+)?", device):
+            raise ValueError(f"There is no device {device!r}. Use 'cpu', 'cuda' or 'cuda:1'.")
+        if device != "cpu" and engine != "neural":
+            raise ValueError(f"Only the neural engine runs on a GPU; {engine} needs none.")
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be 1 or more, not {threads}.")
         self.mask_names = (
@@ -74,7 +77,7 @@ class Segmenter:
 
             self.engine = BoundaryEngine(self.model, weighted=weighted, polish=polish)
         else:
-            self.engine = NeuralEngine(self.model, convex, threads)
+            self.engine = NeuralEngine(self.model, convex, threads, device)
 
     def __call__(self, image: ImageSource) -> Eye:
         """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
@@ -92,7 +95,12 @@ class Segmenter:
 
     def all(self, image: ImageSource) -> list[Eye]:
         """Every eye in the image, from left to right. There may be none."""
-        return sorted(self.engine(read_grey(image)), key=lambda eye: eye.limbus.x)
+        return self.all_in(read_draft(image))
+
+    def all_in(self, draft: Draft) -> list[Eye]:
+        """The same for an image that has been read."""
+        eyes = sorted(self.engine(draft.grey), key=lambda eye: eye.limbus.x)
+        return [eye.unzoomed(draft.matrix, draft.shape) for eye in eyes] if draft.step > 1 else eyes
 
 
 def no_eye(name: str) -> EyeNotFound:

@@ -82,7 +82,7 @@ def test_results_are_replaced_only_on_request_and_never_read_as_input(cli, folde
     assert len(table(folder / "out/results.csv")) == 3
     assert not (folder / "out/masks/a/eye.png.png").exists()
     cli("segment", folder / "b/eye.bmp", "--out", folder / "out", "--overwrite")
-    assert {path.name for path in (folder / "out").rglob("*.*")} == {"results.csv", "eye.bmp.png"}
+    assert {path.name for path in (folder / "out").rglob("*.*")} == {"results.csv", "report.html", ".iriskit-progress", "eye.bmp.png"}
 
 
 def test_a_users_own_masks_are_not_written_over(cli, folder):

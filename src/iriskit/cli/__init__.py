@@ -14,12 +14,13 @@ from iriskit.cli.gallery import galleries
 from iriskit.cli.labels import labels
 from iriskit.cli.recognise import assess, compare, enroll, identify
 from iriskit.cli.render import render
-from iriskit.cli.segment import segment
+from iriskit.cli.segment import export, segment
 from iriskit.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 _COMMANDS: tuple[Callable[..., None], ...] = (
     segment,
+    export,
     compare,
     enroll,
     identify,

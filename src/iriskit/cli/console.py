@@ -4,13 +4,16 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, NoReturn, ParamSpec, TypeVar
+from typing import Annotated, Any, NoReturn, ParamSpec, TypeVar
 
+import cv2
 import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from iriskit.errors import IriskitError
+from iriskit.api import kept
+from iriskit.batch.job import Setup
+from iriskit.errors import IriskitError, needs_extra
 from iriskit.segmenter import Segmenter
 
 Item = TypeVar("Item")
@@ -19,6 +22,7 @@ WRONG_CALL = 2
 _EXTRAS = {
     **dict.fromkeys(("torch", "timm", "lightning", "onnx", "onnxscript", "safetensors"), "train"),
     "matplotlib": "plots",
+    "distributed": "cluster",
 }
 
 
@@ -43,6 +47,13 @@ Convex = Annotated[
 ]
 ConvexAll = Annotated[bool, typer.Option("--convex-all", help="Apply it to the eyeball too.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+Device = Annotated[str, typer.Option(help="cpu, or cuda for an NVIDIA GPU.")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, help="Images at once.", show_default="one for each core")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Data = Annotated[
     Path,
@@ -85,6 +96,17 @@ def load_segmenter(
         refuse(str(error))
 
 
+def load_setup(engine: str, model: str | None, scheduler: str | None, **options: Any) -> Setup:
+    """Options for many files at once, tried here first. Only a cluster's workers need its GPUs."""
+    cv2.setNumThreads(1)
+    try:
+        setup = Setup.of(engine=str(engine), model=model, **options)
+        kept(**setup.options | ({"device": "cpu"} if scheduler else {}))
+    except ValueError as error:
+        refuse(str(error))
+    return setup
+
+
 def progress_bar() -> Progress:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     return Progress(
@@ -111,9 +133,7 @@ def explained(command: Callable[Options, None]) -> Callable[Options, None]:
         except ModuleNotFoundError as error:
             if (extra := _EXTRAS.get(str(error.name).split(".")[0])) is None:
                 raise
-            refuse(
-                f'This needs the extra "{extra}". In the checkout, run: pip install ".[{extra}]"'
-            )
+            refuse(f"This {needs_extra(extra)}")
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -3,7 +3,7 @@
 import json
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -12,24 +12,34 @@ from typing import Annotated, Any
 import typer
 
 from iriskit import api
+from iriskit.batch.enrol import people_in, templates_of
 from iriskit.cli.console import (
+    Device,
     Engine,
     EngineName,
     Json,
     Model,
+    Scheduler,
+    Workers,
     load_segmenter,
+    load_setup,
     printable,
     refuse,
     say,
+    tracked,
 )
 from iriskit.errors import AlreadyEnrolled, EyeNotFound, InvalidFile, InvalidImage, UnfitImage
 from iriskit.gallery import Gallery
+from iriskit.parallel import batched
 from iriskit.recognition import matching
 from iriskit.recognition.encoder import DEFAULT_ENCODER, FALSE_MATCH_RATE, load_encoder
 from iriskit.recognition.matching import Match
+from iriskit.recognition.template import Template
 
 UNUSABLE, NO_MATCH = 1, 3  # exit statuses
 _UNUSABLE = (InvalidImage, InvalidFile, EyeNotFound, UnfitImage)
+_BLOCK = 100  # templates that are written at once
+_Encoded = tuple[Path, str, Template]
 
 
 def _checked_rate(rate: float) -> float:
@@ -82,33 +92,76 @@ def compare(
 
 def enroll(
     gallery: Annotated[Path, typer.Argument(dir_okay=False, help="Made, if it is missing.")],
-    name: str,
-    images: Images,
+    name: Annotated[str | None, typer.Argument()] = None,
+    images: Annotated[list[Path] | None, typer.Argument(exists=True, dir_okay=False)] = None,
+    people: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Or a folder with one for each name."),
+    ] = None,
     encoder: EncoderName = DEFAULT_ENCODER,
     eye: Which = None,
     engine: Engine = EngineName.neural,
     model: Model = None,
+    device: Device = "cpu",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Add images or templates of a person to a gallery. An image too poor to match is refused."""
-    if name.strip() and Path(name).suffix and Path(name).is_file():
+    """Add images or templates of a person, or of many, to a gallery. Poor images are refused."""
+    if name and name.strip() and Path(name).suffix and Path(name).is_file():
         refuse(f"{name} is a file. The person's name comes before the images.")
-    segmenter, enrolled = load_segmenter(engine, model), 0
-    with Gallery(gallery, encoder=encoder) as people:
-        for image in images:
-            try:
-                template = api.template_of(image, segmenter, eye, people.encoder, to_enrol=True)
-            except _UNUSABLE as error:
-                say(str(error))
-                continue
-            with warnings.catch_warnings(
-                record=True, action="always", category=AlreadyEnrolled
-            ) as seen:
-                done = "enrolled" if people.enroll(name, template) else "already enrolled"
-            for warning in seen:
-                say(f"Warning: {image}: {warning.message}")
-            print(printable(f"{done} as {name!r}: {image}"), flush=True)
-            enrolled += 1
-    raise typer.Exit(0 if enrolled == len(images) else UNUSABLE)
+    if (name is not None) if people else not images:
+        refuse("Give a NAME and its IMAGES, or else --people FOLDER.")
+    files = people_in(people) if people else [(image, name or "") for image in images or ()]
+    if not (count := sum(1 for _ in (people_in(people) if people else files))):
+        refuse(f"There is no image in {people}.")
+    setup = load_setup(engine, model, scheduler, device=device)
+    with Gallery(gallery, encoder=encoder) as opened:
+        results = templates_of(
+            files,
+            count,
+            setup,
+            eye=eye,
+            encoder=opened.encoder,
+            workers=workers,
+            scheduler=scheduler,
+        )
+        if people:
+            usable = _enrol_all(opened, _with_template(tracked(results, count, "Enrolling")), count)
+        else:
+            usable = _enrol_each(opened, _with_template(results))
+    raise typer.Exit(0 if usable == count else UNUSABLE)
+
+
+def _with_template(results: Iterable[tuple[Path, str, Template | str]]) -> Iterator[_Encoded]:
+    for path, name, result in results:
+        if isinstance(result, str):
+            say(result)
+        else:
+            yield path, name, result
+
+
+def _enrol_each(gallery: Gallery, results: Iterable[_Encoded]) -> int:
+    usable = 0
+    for image, name, template in results:
+        with warnings.catch_warnings(
+            record=True, action="always", category=AlreadyEnrolled
+        ) as seen:
+            done = "enrolled" if gallery.enroll(name, template) else "already enrolled"
+        for warning in seen:
+            say(f"Warning: {image}: {warning.message}")
+        print(printable(f"{done} as {name!r}: {image}"), flush=True)
+        usable += 1
+    return usable
+
+
+def _enrol_all(gallery: Gallery, results: Iterable[_Encoded], count: int) -> int:
+    usable = new = 0
+    for block in batched(results, _BLOCK):
+        new += gallery.add((name, template) for _, name, template in block)
+        usable += len(block)
+    summary = f"{new} enrolled, {usable - new} already enrolled, {count - usable} refused"
+    print(printable(f"{summary}: {gallery.path}"))
+    return usable
 
 
 def identify(

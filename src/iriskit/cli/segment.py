@@ -1,34 +1,49 @@
-"""`iriskit segment`."""
+"""`iriskit segment` and `iriskit export`."""
 
 import json
-from collections import Counter
+import time
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from iriskit import batch
+from iriskit import exchange
+from iriskit.batch import layout
+from iriskit.batch.folder import Run, open_run
+from iriskit.batch.job import Job
 from iriskit.cli.console import (
     Convex,
     ConvexAll,
+    Device,
     Engine,
     EngineName,
     Json,
     Model,
     Overwrite,
+    Scheduler,
     Unweighted,
-    load_segmenter,
+    Workers,
+    load_setup,
     printable,
+    progress_bar,
     refuse,
     say,
     tracked,
 )
+from iriskit.export import require_empty
+from iriskit.pupillometry import IRIS_MM, Scale
+
+_STOPPED = 130  # the shells' exit status for Ctrl-C
+_CARRY_ON = "What was done is kept: the same command, without --overwrite, carries on."
 
 
 def segment(
-    inputs: Annotated[list[Path], typer.Argument(exists=True, help="Images, or folders of them.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(exists=True, help="Images, videos, or folders of them.")
+    ],
     out: Annotated[
-        Path, typer.Option(file_okay=False, help="The folder for results.csv and masks.")
+        Path, typer.Option(file_okay=False, help="The folder for results.csv, masks and report.")
     ],
     overlays: Annotated[bool, typer.Option("--overlays", help="Also draw each result.")] = False,
     explain: Annotated[
@@ -40,36 +55,94 @@ def segment(
     convex: Convex = False,
     convex_all: ConvexAll = False,
     unweighted: Unweighted = False,
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="Images at once.", show_default="one for each core")
+    mm_per_pixel: Annotated[
+        float | None, typer.Option(help="The scale at the eye, if you have measured it.")
     ] = None,
+    iris_mm: Annotated[
+        float | None,
+        typer.Option(help="Or the iris diameter to assume.", show_default=str(IRIS_MM)),
+    ] = None,
+    frame_rate: Annotated[
+        float | None, typer.Option(help="Frames a second, in place of a video's own timestamps.")
+    ] = None,
+    device: Device = "cpu",
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Find the eyes in each image, and write their ellipses and masks."""
+    """Find the eyes in images and videos, and write their measures, masks and a report.
+
+    Run it again to carry on after an interruption, or to add new files.
+    """
     if explain and engine != "boundary":
         refuse("--explain draws the stages of --engine boundary.")
-    files = batch.list_inputs(inputs)
-    if not files:
-        refuse(f"There is no image in {', '.join(map(str, inputs))}.")
-    results = batch.segment_to_folder(
-        files,
-        out,
-        load_segmenter(engine, model, convex=convex, convex_all=convex_all, unweighted=unweighted),
-        overlays=overlays,
-        explain=explain,
-        overwrite=overwrite,
-        workers=workers,
+    start, prior = time.monotonic(), "all" if convex_all else convex
+    setup = load_setup(
+        engine, model, scheduler, convex=prior, weighted=not unweighted, device=device
     )
-    counts: Counter[str] = Counter()
-    for rows in tracked(results, len(files), "Segmenting"):
-        for number, row in enumerate(rows if as_json else ()):
-            print("," if counts or number else "[", json.dumps(row))
-        if rows[0]["message"]:
-            say(rows[0]["message"])
-        counts[rows[0]["status"]] += 1
+    try:
+        job = Job(setup, Scale(mm_per_pixel, iris_mm), frame_rate, overlays, explain)
+    except ValueError as error:
+        refuse(str(error))
+    with open_run(inputs, out, job, overwrite=overwrite) as run:
+        try:
+            _work(run, workers, scheduler)
+            counts = run.finish()
+        except KeyboardInterrupt:
+            say(f"Stopped. {_CARRY_ON}")
+            raise typer.Exit(_STOPPED) from None
+        except OSError:
+            say(_CARRY_ON)
+            raise
+        for number, row in enumerate(run.rows() if as_json else ()):
+            print("," if number else "[", json.dumps(row))
+    totals = run.report.totals
+    frames = f" ({totals['frames']} frames, {totals['blinks']} blinks)" * bool(totals["frames"])
     summary = (
-        f"{counts['ok']} segmented, {counts['no_eye']} without an eye, "
-        f"{counts['unreadable']} unreadable: {out / batch.RESULTS}"
+        f"{counts['ok']} segmented{frames}, {counts['no_eye']} without an eye, "
+        f"{counts['unreadable']} unreadable, in {time.monotonic() - start:.1f} s: "
+        f"{out / layout.RESULTS}, {out / layout.REPORT}"
     )
     print("]" if as_json else printable(summary))
-    raise typer.Exit(counts["ok"] < len(files))
+    raise typer.Exit(counts["ok"] < run.total)
+
+
+def _work(run: Run, workers: int | None, scheduler: str | None) -> None:
+    if run.done_before:
+        say(f"{run.done_before} of {run.total} files were done before.")
+    if run.changed:
+        say(f"{run.changed} of {run.total} files have changed, and are segmented again.")
+    with progress_bar() as progress:
+        task = progress.add_task("Segmenting", total=run.total, completed=run.done_before)
+        for step in run.work(workers, scheduler):
+            progress.update(task, completed=step.done)
+            if step.message:
+                say(step.message)
+
+
+class Format(StrEnum):
+    coco = "coco"
+    osiris = "osiris"
+    unwrapped = "unwrapped"
+
+
+def export(
+    kind: Annotated[Format, typer.Argument(metavar="FORMAT", help="coco, osiris or unwrapped.")],
+    results: Annotated[
+        Path,
+        typer.Argument(exists=True, help="A folder of results, or a table of some of its rows."),
+    ],
+    out: Annotated[Path, typer.Option(file_okay=False, help="A new or empty folder.")],
+) -> None:
+    """Write results as a COCO data set for CVAT, as OSIRIS's files, or as unwrapped irises."""
+    require_empty(out)
+    found, failed = (
+        exchange.read_results(results / layout.RESULTS if results.is_dir() else results),
+        0,
+    )
+    for message in tracked(exchange.WRITERS[kind](found, out), len(found), "Exporting"):
+        if message:
+            say(message)
+            failed += 1
+    print(printable(f"{len(found) - failed} exported, {failed} failed: {out}"))
+    raise typer.Exit(failed > 0)

@@ -1,6 +1,5 @@
 """The `index.csv` layout: a row per image, with the paths of its masks and its ellipses."""
 
-import csv
 import math
 import re
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from iriskit.datasets.sample import Sample, split_named
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse
 from iriskit.masks import MASK_NAMES
+from iriskit.tables import heading, read_table
 
 ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")
 _EYES = {"left": "l", "os": "l", "right": "r", "od": "r"}
@@ -29,45 +29,18 @@ def read_index(path: Path, problems: list[str]) -> list[Sample]:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Line numbers and rows. Lines above the header, and empty rows, are passed over."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-        start, delimiter, header = _header(lines, path)
-        reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if any(cells) and [_column(cell) for cell in cells] != header:
-                line = start + reader.line_num
-                if any(cells[len(header) :]):
-                    raise InvalidFile(f"{path}, line {line}: it has more cells than the header.")
-                yield line, dict(zip(header, cells, strict=False))
-    except UnicodeDecodeError as error:
-        raise InvalidFile(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    except csv.Error as error:
-        raise InvalidFile(f"{path} is not a well-formed table: {error}.") from error
+    for line, row in read_table(path, "image", _column):
+        if unknown := [name for name in row if name.endswith("mask") and not mask_named(name)]:
+            raise InvalidFile(
+                f"{path} has the column {unknown[0]}, but the masks are: {CLASS_WORDS}."
+            )
+        yield line, row
 
 
 def _column(cell: str) -> str:
     """A heading in its usual spelling: "Lashes mask" is `eyelashes_mask`."""
-    column = "_".join(cell.lower().split())
+    column = heading(cell)
     return f"{name}_mask" if (name := mask_named(column)) and column != "eye" else column
-
-
-def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    """The number of the line that names the `image` column, its delimiter and its columns."""
-    for number, line in enumerate(lines, start=1):
-        for delimiter in ",;\t":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [_column(cell) for cell in cells]
-            if "image" in header:
-                if twice := {name for name in header if name and header.count(name) > 1}:
-                    raise InvalidFile(f"{path} has the column {min(twice)} twice.")
-                if unknown := [n for n in header if n.endswith("mask") and not mask_named(n)]:
-                    raise InvalidFile(
-                        f"{path} has the column {unknown[0]}, but the masks are: {CLASS_WORDS}."
-                    )
-                return number, delimiter, header
-    raise InvalidFile(f"{path} has no header with an `image` column.")
 
 
 def _sample(row: dict[str, str], folder: Path) -> Sample:

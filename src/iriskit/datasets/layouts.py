@@ -11,7 +11,7 @@ from iriskit.datasets.mask_files import CLASS_WORDS
 from iriskit.datasets.sample import Sample, split_named, subject_and_split
 from iriskit.datasets.splits import assign_splits, leaks
 from iriskit.errors import InvalidFile
-from iriskit.image import find_images
+from iriskit.listing import find_images
 
 
 def read_dataset(

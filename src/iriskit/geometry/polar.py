@@ -33,10 +33,10 @@ def across(image: NDArray[Any], points: Floats, outward: Floats, offsets: Floats
     return sample(image, points[:, None] + outward[:, None] * offsets[:, None])
 
 
-def settle(image: NDArray[Any], ellipse: Ellipse, play: float) -> Ellipse:
+def settle(image: NDArray[Any], ellipse: Ellipse, play: float, strictness: float) -> Ellipse:
     """The ellipse moved onto the step from dark to bright that lies within `play` pixels of it.
 
-    Where a ray shows no clean step, the outline stays.
+    Where a ray shows no clean step, the outline stays. `strictness` is how clean it must be.
     """
     points, outward = rays(ellipse, _RAYS)
     offsets = play * _OFFSETS
@@ -48,7 +48,7 @@ def settle(image: NDArray[Any], ellipse: Ellipse, play: float) -> Ellipse:
     # A lash, a lid or a glint makes a ray fall somewhere, or run between other levels.
     falls = (np.abs(rises).sum(axis=0) - heights) / usual
     strays = (np.abs(profiles[0] - dark) + np.abs(heights - usual)) / usual
-    trust = np.minimum(np.maximum(2 - 2.5 * (falls + strays), 0), 1)
+    trust = np.minimum(np.maximum(2 - strictness * (falls + strays), 0), 1)
     trust *= min(max(5 * float(trust.sum()) / _RAYS - 1.5, 0), 1)  # a few clean rays are chance
     steep = np.square(np.maximum(rises, 0))
     found = (offsets[1:] + offsets[:-1]) @ steep / (2 * steep.sum(axis=0) + 1e-12 * usual**2)

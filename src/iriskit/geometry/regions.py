@@ -19,6 +19,9 @@ class Region(Protocol):
     def raster(self, box: Box) -> Mask:
         """Which of the box's pixels belong to the region."""
 
+    def unzoomed(self, matrix: Floats) -> "Region":
+        """The region in the image, where an upright view with this 2x3 matrix showed it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Bitmap:
@@ -32,6 +35,9 @@ class Bitmap:
 
     def raster(self, box: Box) -> Mask:
         return self.mask[box.slices]
+
+    def unzoomed(self, matrix: Floats) -> Region:
+        return Scored(self.mask - np.float32(0.5), View(matrix, Box.of(self.mask.shape).shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +63,10 @@ class Scored:
             mask[part.relative_to(box).slices] = self.view.paste(self.scores, onto) > 0
         return mask
 
+    def unzoomed(self, matrix: Floats) -> Region:
+        through = self.view.matrix @ np.vstack([matrix, (0, 0, 1)])
+        return Scored(self.scores, View(through, self.view.shape))
+
 
 @dataclass(frozen=True)
 class Between:
@@ -75,6 +85,10 @@ class Between:
                 shown &= side * lid.below(*part.grid()) > 0
         return mask
 
+    def unzoomed(self, matrix: Floats) -> Region:
+        upper, lower = (lid and lid.unzoomed(matrix) for lid in (self.upper, self.lower))
+        return Between(upper, lower, View(matrix, self.bounds.shape).covered(*self.bounds))
+
 
 @dataclass(frozen=True, eq=False)
 class Union:
@@ -89,3 +103,6 @@ class Union:
 
     def raster(self, box: Box) -> Mask:
         return functools.reduce(np.logical_or, (part.raster(box) for part in self.parts))
+
+    def unzoomed(self, matrix: Floats) -> Region:
+        return Union([part.unzoomed(matrix) for part in self.parts])

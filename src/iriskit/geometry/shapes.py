@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
+LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
 
 
 class Box(NamedTuple):
@@ -164,6 +165,10 @@ class Ellipse:
             x, y, math.sqrt(mean + gap), math.sqrt(mean - gap), math.atan2(2 * xy, xx - yy) / 2
         )
 
+    def unzoomed(self, matrix: Floats) -> "Ellipse":
+        """This ellipse in the image, where a view with this 2x3 matrix showed it."""
+        return self.transformed(np.asarray(cv2.invertAffineTransform(matrix), np.float64))
+
 
 @dataclass(frozen=True)
 class Parabola:
@@ -181,6 +186,11 @@ class Parabola:
     def points(self, u: Floats) -> Floats:
         """(len(u), 2) points on the curve, `u` pixels to the side of the vertex."""
         return from_frame(u, self.curvature * u**2 / 2, (self.x, self.y), self.angle)
+
+    def over(self, limbus: Ellipse, count: int) -> Floats:
+        """(count, 2) points on the part of a lid that it is fitted to."""
+        u, _ = to_frame(np.array(limbus.x), np.array(limbus.y), (self.x, self.y), self.angle)
+        return self.points(u + np.linspace(-LID_SPAN, LID_SPAN, count) * limbus.radius)
 
     def unzoomed(self, matrix: Floats) -> "Parabola":
         """This curve in the image, where an upright view with this 2x3 matrix showed it."""

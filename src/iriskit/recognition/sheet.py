@@ -8,19 +8,25 @@ from iriskit.geometry.shapes import Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.image import Grey
 
-_RADIUS, _SHAPE = 96, (240, 240)  # the iris is first brought to one size, without aliasing
+_RADIUS, _SIDE = 96, 240  # the iris is first brought to one size, without aliasing
 _OVERSAMPLING = 2
 
 
 def unwrap(
-    grey: Grey, usable: Mask, pupil: Ellipse, limbus: Ellipse, depths: Floats, columns: int
+    grey: Grey,
+    usable: Mask,
+    pupil: Ellipse,
+    limbus: Ellipse,
+    depths: Floats,
+    columns: int,
+    zoom: int = 1,
 ) -> tuple[Floats, Floats]:
     """The texture, and how much of each cell is usable.
 
     A row lies at each of `depths`, from 0 at the pupil to 1 at the limbus. Columns run from +x
-    toward +y.
+    toward +y. `zoom` keeps that many times more detail than the encoders use.
     """
-    view = View.on(limbus.centre, _RADIUS / limbus.radius, _SHAPE)
+    view = View.on(limbus.centre, zoom * _RADIUS / limbus.radius, (zoom * _SIDE, zoom * _SIDE))
     inner, outer = (
         polar.rays(ellipse.transformed(view.matrix), columns * _OVERSAMPLING)[0]
         for ellipse in (pupil, limbus)

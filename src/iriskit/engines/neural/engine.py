@@ -1,6 +1,7 @@
 """Find eyes by looking at the whole frame, and then closer until an iris fills the view."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -26,24 +27,33 @@ _SCALE_SLACK, _CENTRE_SLACK = 0.14, 0.25
 
 
 class NeuralEngine:
-    def __init__(self, model: Path, convex: bool | Literal["all"], threads: int | None) -> None:
+    def __init__(
+        self, model: Path, convex: bool | Literal["all"], threads: int | None, device: str = "cpu"
+    ) -> None:
         self._convex = ConvexPlugin(threads, eyeball=convex == "all") if convex else None
-        self._network = Network(model, threads)
+        self._network = Network(model, threads, device)
         self._shape = self._network.info.input_shape
         self._radius = self._network.info.iris_radius
 
-    def __call__(self, grey: Grey) -> list[Eye]:
-        """Every eye in the image."""
-        frame, eyes = Box.of(grey.shape), list[Eye]()
+    def __call__(
+        self, grey: Grey, known: Sequence[Eye] = (), expected: float | None = None
+    ) -> list[Eye]:
+        """Every eye in the image but those `known`. An `expected` diameter shortens the search."""
+        frame, eyes = Box.of(grey.shape), list(known)
         whole = search.overview(frame, self._network.info)
         self._scan(grey, whole, eyes)
-        diameter = max((2 * eye.limbus.radius for eye in eyes), default=None)
+        diameter = max((2 * eye.limbus.radius for eye in eyes), default=expected)
         # An iris that was found by luck may have a twin that was not.
         if diameter is None or diameter * whole.scale < search.NOTICED:
             for view in search.tiles(frame, self._shape, diameter):
                 if view.scale > 1.3 * whole.scale:
                     self._scan(grey, view, eyes)
-        return eyes
+        return eyes[len(known) :]
+
+    def track(self, grey: Grey, last: Ellipse) -> Eye | None:
+        """The eye about where a limbus was in an earlier frame, from close looks alone."""
+        eye = self._follow(grey, None, last)
+        return eye if eye and self._is_believed(grey, eye) else None
 
     def _scan(self, grey: Grey, view: View, eyes: list[Eye]) -> None:
         """Add the eyes in a view to those that are known."""
@@ -56,11 +66,11 @@ class NeuralEngine:
                 else:
                     misses += 1
 
-    def _follow(self, grey: Grey, overview: Look, lead: Ellipse) -> Eye | None:
-        looks, limbus = [overview], lead
+    def _follow(self, grey: Grey, overview: Look | None, lead: Ellipse) -> Eye | None:
+        looks, limbus = [overview] if overview else [], lead
         for _ in range(_CLOSER_LOOKS):
             scale = self._radius / limbus.radius
-            if len(looks) == 1 and scale > _LONGEST_ZOOM * 2 * overview.view.scale:
+            if overview and len(looks) == 1 and scale > _LONGEST_ZOOM * 2 * overview.view.scale:
                 scale /= 2  # the close look misses the eye's corners, and the overview blurs them
             looks.append(self._network.look(grey, View.on(limbus.centre, scale, self._shape)))
             found = fit_disc(looks[-1], "limbus", near=limbus)
@@ -71,6 +81,8 @@ class NeuralEngine:
                 break
         if limbus.radius < _SMALLEST_RADIUS or not self._is_close(looks[-1], limbus, leeway=2):
             return None
+        if overview is None:
+            return read_eye(looks[-1:], limbus, grey, self._convex, steady=True)
         return read_eye(looks, limbus, grey, self._convex)
 
     def _is_believed(self, grey: Grey, eye: Eye) -> bool:

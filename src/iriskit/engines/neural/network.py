@@ -6,11 +6,14 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from iriskit.errors import InvalidFile
+from iriskit.errors import InvalidFile, Unavailable
 from iriskit.geometry.shapes import Floats, Mask
 from iriskit.geometry.view import View, standardise
 from iriskit.image import Grey
 from iriskit.weights import ModelInfo
+
+_CUDA = "CUDAExecutionProvider"
+_GPU_BUILD = 'Run: pip uninstall onnxruntime; pip install "onnxruntime-gpu[cuda,cudnn]>=1.21"'
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,23 +29,43 @@ def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
-def open_session(model: bytes, threads: int | None) -> onnxruntime.InferenceSession:
+def open_session(
+    model: bytes, threads: int | None, device: str = "cpu"
+) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
     options.log_severity_level = 3
     # Idle threads would otherwise spin, and take cores from the caller's own work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    if device == "cpu":
+        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise Unavailable(f"The device {device} needs ONNX Runtime's GPU build. {_GPU_BUILD}")
+    onnxruntime.preload_dlls()  # CUDA and cuDNN, where pip has installed them
+    settings = {
+        "device_id": device.partition(":")[2] or "0",
+        "use_tf32": "0",  # for the results of the CPU
+        "cudnn_conv_algo_search": "HEURISTIC",  # each shape of frame is another shape of input
+    }
+    session = onnxruntime.InferenceSession(model, options, providers=[(_CUDA, settings)])
+    if _CUDA not in session.get_providers():  # ONNX Runtime falls back on the CPU
+        raise Unavailable(
+            f"The device {device} cannot be used. Check that nvidia-smi lists it, and that CUDA "
+            f"and cuDNN are installed. {_GPU_BUILD}"
+        )
+    return session
 
 
 class Network:
     """A model file, loaded. ONNX Runtime lets several threads run one session at once."""
 
-    def __init__(self, path: Path, threads: int | None) -> None:
+    def __init__(self, path: Path, threads: int | None, device: str = "cpu") -> None:
         model = path.read_bytes()
         try:
-            self._session = open_session(model, threads)
+            self._session = open_session(model, threads, device)
+        except Unavailable:
+            raise
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InvalidFile(
                 f"{path} is not an ONNX model, as the neural engine needs, or is damaged."

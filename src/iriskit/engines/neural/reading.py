@@ -13,7 +13,7 @@ from iriskit.geometry.fitting import edge_points, fit_ellipse, fit_parabola
 from iriskit.geometry.pieces import piece_over
 from iriskit.geometry.polar import settle
 from iriskit.geometry.regions import Scored, Union
-from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola, to_frame
+from iriskit.geometry.shapes import LID_SPAN, Box, Ellipse, Floats, Mask, Parabola, to_frame
 from iriskit.geometry.view import View
 from iriskit.image import Grey
 from iriskit.masks import Masks
@@ -22,11 +22,11 @@ from iriskit.weights import OUTPUTS
 _HIDDEN_WEIGHT = 0.15  # of an outline's point under a lid, which the network can only infer
 _PUPIL_PEAK, _PUPIL_DOUBT = 1.0, 2.0  # logits
 _PUPIL_PLAY = 0.045  # iris radii
+_SETTLING, _STEADYING = (2.5,), (1.0, 1.0)  # the strictness of each pass
 # Logits, found on val. Cut at zero, the opening is a little too wide and lashes too thin.
 _OPENING_LEAN, _LASH_LEAN = 0.25, 0.25
 _FEATHER = 6  # pixels over which a closer look takes over from a wider one
 _LASH_REACH, _GLARE_REACH = 1.1, 0.15  # from the opening, in iris radii
-_LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
 
 
 def fit_disc(look: Look, name: str, *, near: Ellipse) -> Ellipse | None:
@@ -58,9 +58,18 @@ def _core(ellipse: Ellipse, view: View) -> Box:
 
 
 def read_eye(
-    looks: list[Look], limbus: Ellipse, grey: Grey, convex: ConvexPlugin | None
+    looks: list[Look],
+    limbus: Ellipse,
+    grey: Grey,
+    convex: ConvexPlugin | None,
+    *,
+    steady: bool = False,
 ) -> Eye | None:
-    """The eye in the last look, whose limbus is known. Earlier looks supply what lies around it."""
+    """The eye in the last look, whose limbus is known. Earlier looks supply what lies around it.
+
+    A `steady` pupil owes less to the network, whose outlines vary a little from frame to frame.
+    The masks then make do with the two ellipses, which saves fitting their own.
+    """
     close = looks[-1]
     pupil = fit_disc(close, "pupil", near=limbus)
     if (
@@ -86,7 +95,7 @@ def read_eye(
     for name, reach in (("eyelashes", _LASH_REACH), ("reflections", _GLARE_REACH)):
         np.putmask(maps[name], distance > round(reach * radius), -1)
     outer, inner = limbus, pupil
-    if "limbus_outline" in close.maps:
+    if "limbus_outline" in close.maps and not steady:
         outer = _fit(close, close.maps["limbus"], limbus, _HIDDEN_WEIGHT / 5) or limbus
         inner = _fit(close, close.maps["pupil"], pupil, _HIDDEN_WEIGHT / 5) or pupil
     completions = convex(whole, inner, outer) if convex else []
@@ -100,18 +109,22 @@ def read_eye(
     )
     upper, lower = _lids(whole, opening, limbus)
     # The pupil's edge is sharp enough to be placed better on the image itself; the limbus is not.
-    pupil = settle(grey, pupil, max(_PUPIL_PLAY * limbus.radius, 2))
+    play = max(_PUPIL_PLAY * limbus.radius, 2)
+    for strictness in _STEADYING if steady else _SETTLING:
+        pupil = settle(grey, pupil, play, strictness)
     return Eye(pupil, limbus, upper, lower, masks, confidence(close, inner, outer))
 
 
 def _merge(looks: list[Look], shape: tuple[int, int]) -> Look:
     """The last look, widened with the earlier ones until it holds the whole eye."""
-    close = looks[-1]
+    close, names = looks[-1], ("opening", "eyelashes", "reflections")
+    if len(looks) == 1:
+        return Look(close.view, close.inside, {name: close.maps[name].copy() for name in names})
     frame, own = Box.of(shape), Box.of(close.view.shape)
     height, width = own.shape
     wide = Box(-width // 2, -height // 4, width + width // 2, height + height // 4)
     wide = wide.within(View(close.view.inverse, frame.shape).footprint.grown(2))
-    view, names = close.view.part(wide), ("opening", "eyelashes", "reflections")
+    view = close.view.part(wide)
     # The closest of the earlier looks is wide enough, unless it too was a close one.
     earlier = next((look for look in looks[::-1] if look.view.scale < 0.7 * view.scale), looks[0])
     shared = own.within(wide)
@@ -142,7 +155,7 @@ def _lids(look: Look, opening: Mask, limbus: Ellipse) -> tuple[Parabola | None, 
     _, level = to_frame(middle[:, 0], middle[:, 1], limbus.centre, tilt)
 
     def fit(side: Mask) -> Parabola | None:
-        side &= np.abs(u) < _LID_SPAN * limbus.radius
+        side &= np.abs(u) < LID_SPAN * limbus.radius
         over_iris = np.count_nonzero(np.abs(u[side]) < 0.8 * limbus.radius) / look.view.scale
         return fit_parabola(points[side], tilt) if over_iris > 0.5 * limbus.radius else None
 

@@ -1,0 +1,1 @@
+"""Segment and enrol many files."""

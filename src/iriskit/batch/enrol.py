@@ -1,0 +1,63 @@
+"""Enrol many images."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import tee
+from pathlib import Path
+
+from iriskit import api
+from iriskit.batch.job import Setup, require_file, unreadable
+from iriskit.batch.pools import as_given, map_files
+from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage, UnfitImage
+from iriskit.listing import SUFFIXES, walk
+from iriskit.recognition.template import Template
+
+_TEMPLATE_SUFFIX = ".iris"
+
+
+def people_in(folder: Path) -> Iterator[tuple[Path, str]]:
+    """Each image and template below a folder, with the name of the subfolder that holds it."""
+    for path in walk(folder, SUFFIXES | {_TEMPLATE_SUFFIX}):
+        name, *below = path.relative_to(folder).parts or ("",)
+        if not (below or path.is_dir()) or not name.strip():
+            raise InvalidFile(f"{path} is in no person's folder. Move it to {folder / 'NAME'}.")
+        yield path, name
+
+
+@dataclass(frozen=True)
+class _Encode:
+    setup: Setup
+    eye: int | None
+    encoder: str
+
+    def __call__(self, path: Path, _: str) -> Template | str:
+        segmenter = self.setup.segmenter
+        try:
+            require_file(path)
+            template = api.template_of(path, segmenter, self.eye, self.encoder, to_enrol=True)
+        except OSError as error:
+            return str(unreadable(path, error)["message"])
+        except (InvalidImage, InvalidFile, EyeNotFound, UnfitImage) as error:
+            return str(error)
+        if template.encoder != self.encoder:
+            return f"{path} is a template of the encoder {template.encoder}, not of {self.encoder}."
+        return template
+
+
+def templates_of(
+    files: Iterable[tuple[Path, str]],
+    count: int,
+    setup: Setup,
+    *,
+    eye: int | None,
+    encoder: str,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[tuple[Path, str, Template | str]]:
+    """Each file and name, with its template or else the reason why it has none."""
+    named, ahead = tee(files)
+    results = map_files(
+        _Encode(setup, eye, encoder), ahead, count, workers=workers, scheduler=scheduler
+    )
+    for result, (path, name) in zip(results, named, strict=True):
+        yield path, name, as_given(result, path) if isinstance(result, str) else result

@@ -1,0 +1,83 @@
+"""Where each output lies in a folder of results, and how inputs are told from outputs."""
+
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from iriskit.listing import SUFFIXES, VIDEO_SUFFIXES, walk
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+RESULTS, REPORT, JOURNAL = "results.csv", "report.html", ".iriskit-progress"
+FOLDERS = MASKS, OVERLAYS, STAGES, TRACES = "masks", "overlays", "stages", "traces"
+_READ = SUFFIXES | VIDEO_SUFFIXES
+_FURTHER_EYE = re.compile(r"\.eye\d+$", re.IGNORECASE)
+_NUMBER = re.compile(r"(\.\d+)*(\.eye\d+)?$")
+_LONGEST_NAME = 230  # bytes; file systems stop at 255, and a suffix is still to come
+
+
+def mask(name: str, eye: int) -> str:
+    return f"{MASKS}/{name}.eye{eye}.png" if eye else f"{MASKS}/{name}.png"
+
+
+def overlay(name: str, *, video: bool = False) -> str:
+    return f"{OVERLAYS}/{name}.{'mp4' if video else 'jpg'}"
+
+
+def stages(name: str) -> str:
+    return f"{STAGES}/{name}.jpg"
+
+
+def trace(name: str) -> str:
+    return f"{TRACES}/{name}.svg"
+
+
+def name_of(mask_path: str) -> str | None:
+    """The inverse of `mask`, or None for a path that it cannot have given."""
+    folder, *parts = re.split(r"[/\\]", mask_path)
+    if folder != MASKS or not parts or {"", ".", ".."} & {*parts} or "\0" in mask_path:
+        return None
+    name = _FURTHER_EYE.sub("", "/".join(parts).removesuffix(".png"))
+    return name if Path(name).name not in ("", "..") and not Path(name).anchor else None
+
+
+def existing_outputs(out: Path, name: str) -> list[str]:
+    """The paths of all that has been written under a name. The first eye's mask comes last."""
+
+    def exists(path: str) -> bool:
+        return os.path.lexists(f"{out}/{path}")
+
+    further = list(itertools.takewhile(exists, (mask(name, eye) for eye in itertools.count(1))))
+    others = overlay(name), overlay(name, video=True), stages(name), trace(name), mask(name, 0)
+    return [*reversed(further), *filter(exists, others)]
+
+
+def free_name(parts: tuple[str, ...], is_taken: Callable[[str], bool]) -> str:
+    """A name from the parts of a path, that differs from the others on any file system."""
+    short = os.fsencode(parts[-1])[-_LONGEST_NAME:]
+    folders = (os.fsencode(part.strip(":\\/") or "_") for part in parts[:-1])
+    name = b"/".join([*folders, short]).decode(errors="replace").replace("\\", "_")
+    names = itertools.chain([name], (f"{name}.{number}" for number in itertools.count(1)))
+    return next(name for name in names if not (is_taken(name) or _FURTHER_EYE.search(name)))
+
+
+def inputs(paths: Paths, *, in_order: bool = True) -> Iterator[Path]:
+    """The files that were named, and the images and videos in the folders."""
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if path.is_dir():
+            yield from itertools.filterfalse(_is_output, walk(path, _READ, in_order=in_order))
+        else:
+            yield path
+
+
+def _is_output(file: Path) -> bool:
+    """Whether a file is a mask or an overlay of ours, such as `masks/eye.jpg.png`."""
+    if {*FOLDERS}.isdisjoint(file.parts):
+        return False
+    if Path(_NUMBER.sub("", file.stem, count=1)).suffix.lower() not in _READ:
+        return False
+    return any(
+        folder.name in FOLDERS and any(folder.with_name(n).exists() for n in (JOURNAL, RESULTS))
+        for folder in file.parents
+    )

@@ -1,0 +1,47 @@
+"""Find the images and videos below a folder."""
+
+import os
+from collections.abc import Iterator, Set
+from pathlib import Path
+
+# Those at the end cannot be read, but such a file deserves an error rather than silence.
+SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".dib", ".tif", ".tiff", ".webp", ".gif"}
+    | {".pgm", ".ppm", ".pnm", ".pbm", ".pfm", ".jp2", ".j2k", ".jpf", ".jpx", ".j2c"}
+    | {".heic", ".heif", ".hif", ".avif", ".dng"}
+)
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv"}
+    | {".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mxf", ".y4m"}
+    | {".h264", ".264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
+)
+
+
+def walk(folder: Path, suffixes: Set[str], *, in_order: bool = True) -> Iterator[Path]:
+    """The files below a folder that have one of these suffixes, and folders that cannot be listed.
+
+    Hidden ones are passed over. Without `in_order`, no folder's names are held in memory.
+    """
+
+    def below(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+        try:
+            with os.scandir(folder) as entries:
+                names = (entry.name for entry in entries if not entry.name.startswith("."))
+                for path in map(folder.joinpath, sorted(names) if in_order else names):
+                    if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+                        yield from [path] if path.suffix.lower() in suffixes else []
+                    # A link may lead back up.
+                    elif not any(parent.is_relative_to(path.resolve()) for parent in above):
+                        yield from below(path, (*above, path.resolve()))
+        except OSError:
+            yield folder
+
+    return below(folder, (folder.resolve(),))
+
+
+def find_images(folder: Path, suffixes: Set[str] = SUFFIXES) -> Iterator[Path]:
+    """As `walk`, but a folder that cannot be listed is an error."""
+    for path in walk(folder, suffixes):
+        if path.is_dir() or path == folder:
+            os.scandir(path).close()  # for its error
+        yield path

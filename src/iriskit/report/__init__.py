@@ -1,0 +1,1 @@
+"""`report.html`, and the plot of a video's trace."""
