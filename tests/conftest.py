@@ -1,6 +1,9 @@
+import csv
 import os
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -55,3 +58,37 @@ def templates():
     """Two shots of each of three rendered eyes."""
     eyes = ([render_eye(n, shot, difficulty=0.1).image for shot in (0, 1)] for n in range(3))
     return [[iriskit.encode(image) for image in shots] for shots in eyes]
+
+
+@pytest.fixture(scope="session")
+def table():
+    def read(path):
+        with Path(path).open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def film():
+    """Writes grey frames as a video, at these milliseconds or else 25 to a second."""
+
+    def write(path, frames, times=None, codec="h264", *, prepare=None, **options):
+        with av.open(str(path), "w", container_options=options) as file:
+            stream = file.add_stream(codec, 25, {"crf": "14", "g": "10"})
+            stream.height, stream.width = frames[0].shape
+            stream.bit_rate = 0 if codec == "h264" else 4_000_000
+            if times:
+                stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+            if prepare:
+                prepare(stream)
+            for number, grey in enumerate(frames):
+                kind = "gray" if grey.dtype == np.uint8 else "gray16le"
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(grey), kind)
+                if times:
+                    frame.pts, frame.time_base = times[number], Fraction(1, 1000)
+                file.mux(stream.encode(frame))
+            file.mux(stream.encode())
+        return Path(path)
+
+    return write

@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 from pathlib import Path
@@ -13,10 +12,6 @@ from iriskit.image import read_raw
 from iriskit.masks import write_labels
 
 
-def table(path):
-    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
-
-
 @pytest.fixture
 def folder(data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -26,7 +21,7 @@ def folder(data, tmp_path, monkeypatch):
     return Path("in")
 
 
-def test_each_image_gets_its_own_row_mask_and_overlay(cli, folder):
+def test_each_image_gets_its_own_row_mask_and_overlay(cli, folder, table):
     result = cli("segment", folder, folder / "a/eye.png", "--out", "out", "--overlays")
     rows = table(Path("out/results.csv"))
     assert (result.exit_code, len(rows)) == (0, 3)
@@ -50,7 +45,7 @@ def test_each_of_two_eyes_gets_a_row_and_a_mask(cli, folder):
     assert [path.name for path in Path("two/out/masks").iterdir()] == ["pair.png.png"]
 
 
-def test_a_bad_file_gets_a_row_and_the_rest_goes_on(cli, folder):
+def test_a_bad_file_gets_a_row_and_the_rest_goes_on(cli, folder, table):
     (folder / "0 [red].jpg").write_text("text")
     Image.new("L", (640, 480), 90).save(folder / "1.png")
     result = cli("segment", folder, "--out", "out", "--json")
@@ -66,13 +61,13 @@ def test_a_bad_file_gets_a_row_and_the_rest_goes_on(cli, folder):
     assert table(Path("out/results.csv"))[1]["pupil_x"] == ""
 
 
-def test_a_files_name_stays_text_in_a_spreadsheet(cli, folder):
+def test_a_files_name_stays_text_in_a_spreadsheet(cli, folder, table):
     shutil.copy(folder / "a/eye.png", "=1+1.png")
     cli("segment", "=1+1.png", "--out", "out")
     assert table(Path("out/results.csv"))[0]["file"] == "./=1+1.png"
 
 
-def test_results_are_replaced_only_on_request_and_never_read_as_input(cli, folder):
+def test_results_are_replaced_only_on_request_and_never_read_as_input(cli, folder, table):
     command = "segment", folder, "--out", folder / "out"
     cli(*command, "--overlays")
     again = cli(*command)
@@ -82,7 +77,12 @@ def test_results_are_replaced_only_on_request_and_never_read_as_input(cli, folde
     assert len(table(folder / "out/results.csv")) == 3
     assert not (folder / "out/masks/a/eye.png.png").exists()
     cli("segment", folder / "b/eye.bmp", "--out", folder / "out", "--overwrite")
-    assert {path.name for path in (folder / "out").rglob("*.*")} == {"results.csv", "report.html", ".iriskit-progress", "eye.bmp.png"}
+    assert {path.name for path in (folder / "out").rglob("*.*")} == {
+        "results.csv",
+        "report.html",
+        ".iriskit-progress",
+        "eye.bmp.png",
+    }
 
 
 def test_a_users_own_masks_are_not_written_over(cli, folder):
@@ -134,7 +134,7 @@ def test_voting_writes_the_majority_and_the_agreement(cli, tmp_path):
     assert json.loads(result.stdout) == pytest.approx({"eyeball": 2 / 3, "iris": 2 / 3})
 
 
-def test_alignment_writes_masks_depths_and_histograms(cli, tmp_path):
+def test_alignment_writes_masks_depths_and_histograms(cli, tmp_path, table):
     for name, width in {"a": 3, "b": 7}.items():
         write_picture(tmp_path / "in" / f"{name}.png", np.abs(np.mgrid[-9:9, :9][0]) <= width // 2)
     assert cli("labels", "align", tmp_path / "in", "--out", tmp_path / "out").exit_code == 0

@@ -97,7 +97,8 @@ def segment(
         for number, row in enumerate(run.rows() if as_json else ()):
             print("," if number else "[", json.dumps(row))
     totals = run.report.totals
-    frames = f" ({totals['frames']} frames, {totals['blinks']} blinks)" * bool(totals["frames"])
+    blinks = f"{totals['blinks']} blink{'s' * (totals['blinks'] != 1)}"
+    frames = f" ({totals['frames']} frames, {blinks})" if totals["frames"] else ""
     summary = (
         f"{counts['ok']} segmented{frames}, {counts['no_eye']} without an eye, "
         f"{counts['unreadable']} unreadable, in {time.monotonic() - start:.1f} s: "

@@ -24,7 +24,7 @@ CARD = 144, 192  # the pixels in which masks and outlines are drawn; the picture
 _RADIUS = 32  # of the iris on the card
 _TEXTURE = 15  # grey levels about the iris's median, which are made one
 _FRAME = 24, 32  # a picture without a result might be all iris
-_LONGEST_PATH = 4000  # characters; it bounds the size of the page
+_MOST_PIECES, _MOST_POINTS = 100, 600  # in one mask; they bound the size of the page
 
 
 def thumbnail(image: Draft, result: tuple[Eye, NDArray[np.uint8]] | None = None) -> Thumbnail:
@@ -74,5 +74,9 @@ def mask_paths(thumbnail: Thumbnail) -> dict[str, str]:
 
 def _path(mask: NDArray[np.bool_]) -> str:
     pieces, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    path = "".join(f"M{' '.join(map(str, piece.ravel().tolist()))}z" for piece in pieces)
-    return path[: path.rfind("z", 0, _LONGEST_PATH) + 1]
+    room, steps = _MOST_POINTS, []
+    for piece in sorted(pieces, key=len, reverse=True)[:_MOST_PIECES]:
+        if len(piece) <= room:
+            room -= len(piece)
+            steps.append(f"M{' '.join(map(str, piece.ravel().tolist()))}z")
+    return "".join(steps)

@@ -43,7 +43,6 @@ function move(key) {
 
 form.addEventListener("input", ({ target }) => target.type === "checkbox" || arrange());
 form.addEventListener("submit", (event) => event.preventDefault());
-grid.addEventListener("focusin", ({ target }) => choose(target.closest(".card")));
 grid.addEventListener("click", ({ target }) => {
   if (!target.closest(".card")) return;
   choose(target.closest(".card"));

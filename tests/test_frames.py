@@ -1,0 +1,115 @@
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import iriskit
+from iriskit.frames import is_video, read_frames, video_writer
+
+
+def numbered(count):
+    """Frames whose brightness tells their number, with a white corner and some grain."""
+    frames = np.random.default_rng(0).integers(0, 5, (count, 48, 64), np.uint8)
+    frames += 6 * np.arange(count, dtype=np.uint8)[:, None, None]
+    frames[:, :8, :8] = 255
+    return list(frames)
+
+
+def until_error(path):
+    frames = []
+    with pytest.raises(iriskit.InvalidImage) as error:
+        frames.extend(read_frames(path))
+    return frames, str(error.value)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "http:a.mov"])
+def test_uneven_timestamps_are_kept(name, film, tmp_path, monkeypatch):
+    times = [0, 10, 50, 51, 400, 433, 900, 1000]
+    film(tmp_path / name, numbered(8), times)
+    monkeypatch.chdir(tmp_path)
+    frames = list(read_frames(tmp_path.with_name(name).relative_to(tmp_path.parent)))
+    assert [frame.time for frame in frames] == pytest.approx(np.divide(times, 1000))
+    assert (np.diff([frame.grey[20:].mean() for frame in frames]) > 2).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.avi", "h264"), ("a.avi", "mpeg4"), ("a.ts", "h264"), ("a.webm", "vp9"), ("a.wmv", "wmv2")],
+)
+def test_frames_come_in_the_order_of_display(name, codec, film, tmp_path):
+    frames = list(read_frames(film(tmp_path / name, numbered(30), codec=codec)))
+    assert np.diff([frame.time for frame in frames]) == pytest.approx([0.04] * 29)
+    assert (np.diff([frame.grey[20:].mean() for frame in frames]) > 2).all()
+
+
+def test_a_bare_stream_gets_no_invented_times(film, tmp_path):
+    assert [f.time for f in read_frames(film(tmp_path / "a.h264", numbered(3)))] == [None] * 3
+
+
+def test_a_phones_video_is_turned_upright(film, tmp_path):
+    path = film(tmp_path / "a.mp4", numbered(2), prepare=lambda s: s.set_display_rotation(-90))
+    grey = next(read_frames(path)).grey
+    assert grey.shape == (64, 48)
+    assert grey[:6, -6:].min() > 200  # turned clockwise, the top left corner is at the top right
+
+
+def test_deep_video_keeps_its_depth(film, tmp_path):
+    def deep(stream):
+        stream.pix_fmt = "gray16le"
+
+    frames = [frame.astype(np.uint16) for frame in numbered(2)]
+    path = film(tmp_path / "a.mkv", frames, codec="ffv1", prepare=deep)
+    assert np.array_equal([frame.grey for frame in read_frames(path)], frames)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_truncated_video_gives_its_frames_and_then_an_error(name, film, tmp_path):
+    options = {"movflags": "faststart"} if name == "a.mp4" else {}
+    content = film(tmp_path / name, numbered(40) * 3, **options).read_bytes()
+    (tmp_path / name).write_bytes(content[: len(content) * 2 // 3])
+    frames, message = until_error(tmp_path / name)
+    assert 40 < len(frames) < 110
+    assert "truncated" in message
+
+
+def test_a_damaged_frame_is_not_patched_with_an_earlier_one(film, tmp_path):
+    grain = np.random.default_rng(0).integers(0, 60, (40, 48, 64), np.uint8)
+    content = bytearray(film(tmp_path / "a.avi", list(grain), codec="mpeg4").read_bytes())
+    place = content.index(b"\0\0\1\xb6", len(content) * 3 // 4) + 20  # inside a frame
+    content[place : place + 30] = bytes(30)
+    (tmp_path / "a.avi").write_bytes(content)
+    frames, message = until_error(tmp_path / "a.avi")
+    assert len(frames) == 40
+    assert 0 < sum(frame.grey is None for frame in frames) <= 10
+    assert "some of its frames" in message
+
+
+def test_a_list_of_other_files_is_not_followed(film, tmp_path):
+    film(tmp_path / "other.mp4", numbered(2))
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    assert until_error(tmp_path / "list.mp4")[0] == []
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw"}, {"big_tiff": True}])
+def test_a_tiff_of_several_pages_is_a_video(options, tmp_path):
+    pages = [Image.fromarray(frame.astype(np.uint16) * 16) for frame in numbered(5)]
+    pages[0].save(path := tmp_path / "a.tif", save_all=True, append_images=pages[1:], **options)
+    assert np.array_equal([frame.grey for frame in read_frames(path)], pages)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    assert 2 <= len(until_error(path)[0]) < 5
+    pages[0].save(path, save_all=True, append_images=[pages[0].crop((0, 0, 16, 12))])
+    assert not is_video(path)
+
+
+def test_without_the_extra_the_error_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "av", None)
+    (tmp_path / "a.mp4").touch()
+    assert 'pip install ".[video]"' in until_error(tmp_path / "a.mp4")[1]
+
+
+def test_a_written_video_keeps_its_times_at_any_size(tmp_path):
+    with video_writer(tmp_path / "a.mp4") as add:
+        for time in (0, 0.01, 0.5):
+            add(time, np.zeros((33, 47, 3), np.uint8))
+    assert [f.time for f in read_frames(tmp_path / "a.mp4")] == pytest.approx([0, 0.01, 0.5])

@@ -1,0 +1,82 @@
+"""Photographs as phones save them, and the GPU."""
+
+import sys
+import tracemalloc
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+import pytest
+from PIL import ExifTags, Image
+
+import iriskit
+from iriskit.image import read_draft, read_grey
+
+HEIC = Path(__file__).parent / "stored" / "on-its-side.heic"  # a rendered eye
+
+
+def test_heic_opens_upright():
+    eye = iriskit.segment(HEIC.read_bytes())
+    assert eye.masks.shape == (240, 320)
+    assert eye.pupil.centre == pytest.approx((142.2, 108.5), abs=1)
+
+
+def test_without_the_extra_heic_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    with pytest.raises(iriskit.InvalidImage, match=r'pip install "\.\[heic\]"'):
+        iriskit.segment(HEIC)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_draft_knows_where_its_pixels_lie(orientation, tmp_path):
+    spot = cv2.GaussianBlur(
+        cv2.circle(np.zeros((301, 403), np.uint8), (130, 90), 20, 255, -1), (0, 0), 4
+    )
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(spot).save(tmp_path / "a.jpg", exif=exif, quality=100)
+    draft, whole = read_draft(tmp_path / "a.jpg", 100), read_grey(tmp_path / "a.jpg")
+    small, large = (
+        np.array([m["m10"], m["m01"], m["m00"]]) / m["m00"]
+        for m in map(cv2.moments, (draft.grey, whole))
+    )
+    assert (draft.step, draft.shape) == (4, whole.shape)
+    assert draft.matrix @ large == pytest.approx(small[:2], abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def photograph(rendered, tmp_path_factory):
+    path = tmp_path_factory.mktemp("phone") / "48.jpg"
+    Image.fromarray(cv2.resize(rendered.image, (8000, 6000))).save(path)
+    return path
+
+
+@pytest.mark.parametrize("options", [{}, {"convex": True}, {"engine": "pushpull"}])
+def test_48_megapixels_are_measured_without_being_decoded(options, photograph, iou):
+    expected = iriskit.segment(read_grey(photograph), **options)
+    tracemalloc.start()
+    eye = iriskit.segment(photograph, **options)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 16e6
+    for name in ("pupil", "limbus"):
+        assert getattr(eye, name).centre == pytest.approx(getattr(expected, name).centre, abs=8)
+    lids = [found.upper_lid.below(*np.array(eye.limbus.centre)) for found in (eye, expected)]
+    assert lids[0] == pytest.approx(lids[1], abs=25)
+    assert iou(eye.masks.usable, expected.masks.usable) > 0.97
+
+
+@pytest.mark.skipif(
+    "CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="it is installed"
+)
+def test_without_the_gpu_build_cuda_says_what_to_install():
+    with pytest.raises(iriskit.Unavailable, match="onnxruntime-gpu"):
+        iriskit.Segmenter(device="cuda")
+
+
+def test_cuda_gives_the_results_of_the_cpu(rendered, eye):
+    try:
+        found = iriskit.segment(rendered.image, device="cuda")
+    except iriskit.Unavailable:
+        pytest.skip("there is no GPU")
+    assert found.limbus.centre == pytest.approx(eye.limbus.centre, abs=0.05)
