@@ -2,9 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 THEIRS := .venv/open-iris
+PUPIL := .venv/pupil-detectors
 CORPUS ?= $(IRISKIT_CORPUS)
 
 .PHONY: demo test lint format bench bench-loader bench-tuning bench-robustness wheel-check \
+	bench-workloads bench-jitter bench-thumbnails damage-check \
 	bench-matching open-iris-check models detectors encoders ablation example clean
 
 demo: .venv/.installed  ## Render eyes, segment them and score the result, without torch
@@ -12,7 +14,7 @@ demo: .venv/.installed  ## Render eyes, segment them and score the result, witho
 	$(BIN)/iriskit render --out demo/eyes --count 8
 	$(BIN)/iriskit segment demo/eyes/images --out demo/results --overlays
 	$(BIN)/iriskit evaluate demo/eyes --split all
-	@echo "Open the pictures in demo/results/overlays."
+	@echo "Open demo/results/report.html, and the pictures in demo/results/overlays."
 
 test: lint wheel-check  ## Every check
 	$(BIN)/pytest -q
@@ -31,7 +33,19 @@ wheel-check: .venv/.dev  ## Build the wheel, and use it in a new environment out
 	$(BIN)/python tests/check_wheel.py
 
 bench: .venv/.dev  ## Speed beside the yardstick; run it on a quiet machine
-	$(BIN)/python benchmarks/segment.py
+	$(BIN)/python benchmarks/speed.py
+
+bench-workloads: .venv/.dev $(PUPIL)/.installed  ## Big folders, Dask, and video beside pupil-detectors
+	$(BIN)/python benchmarks/workloads.py $(PUPIL)/bin/python
+
+bench-jitter: .venv/.dev  ## Real images that slide across a video
+	$(BIN)/python benchmarks/jitter.py $(CORPUS)
+
+bench-thumbnails: .venv/.dev  ## Try to identify people from the report's thumbnails
+	$(BIN)/python benchmarks/thumbnails.py $(CORPUS)
+
+damage-check: .venv/.dev  ## 10,000 damaged images, and 1,000 of each other kind of file
+	$(BIN)/python tests/check_damage.py 10000
 
 bench-robustness: .venv/.dev  ## Unlabelled eyes, reframed; and PICTURES, a folder without eyes
 	$(BIN)/python benchmarks/robustness.py $(CORPUS) $(addprefix --pictures ,$(PICTURES))
@@ -108,6 +122,12 @@ clean:
 $(THEIRS)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(THEIRS)
 	$(THEIRS)/bin/pip install --quiet open-iris -e .
+	touch $@
+
+# It brings the other build of OpenCV.
+$(PUPIL)/.installed:
+	$(PYTHON) -m venv $(PUPIL)
+	$(PUPIL)/bin/pip install --quiet pupil-detectors av
 	touch $@
 
 .venv/.dev: .venv/.installed

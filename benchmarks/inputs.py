@@ -2,13 +2,17 @@
 
 import functools
 import os
+import random
 
 import av
 import cv2
 import numpy as np
 from PIL import Image
 
+import iriskit
 from iriskit.geometry.shapes import Box
+from iriskit.recognition.encoder import DEFAULT_ENCODER
+from iriskit.recognition.template import SIZE
 from iriskit.synthetic.render import render_eye
 
 SMALL, USUAL, LARGE = (160, 120), (640, 480), (8000, 6000)
@@ -17,6 +21,10 @@ SMALL, USUAL, LARGE = (160, 120), (640, 480), (8000, 6000)
 @functools.cache
 def rendered(number):
     return render_eye(5000 + number, difficulty=0.6).image
+
+
+def template():
+    return iriskit.Template(DEFAULT_ENCODER, random.randbytes(SIZE))
 
 
 def write_jpegs(folder, size, count):

@@ -12,7 +12,8 @@ import iriskit
 from iriskit.datasets.layouts import read_dataset
 from iriskit.geometry.pieces import filled_hull
 from iriskit.geometry.shapes import Box
-from iriskit.image import find_images, read_grey
+from iriskit.image import read_grey
+from iriskit.listing import find_images
 from iriskit.metrics.boundaries import difference_rate
 from iriskit.parallel import map_in_threads
 from iriskit.training.retouch import blink

@@ -110,6 +110,6 @@ def test_without_the_extra_the_error_says_what_to_install(tmp_path, monkeypatch)
 
 def test_a_written_video_keeps_its_times_at_any_size(tmp_path):
     with video_writer(tmp_path / "a.mp4") as add:
-        for time in (0, 0.01, 0.5):
+        for time in (1e9, 1e9 + 0.01, 1e9 + 0.5):
             add(time, np.zeros((33, 47, 3), np.uint8))
     assert [f.time for f in read_frames(tmp_path / "a.mp4")] == pytest.approx([0, 0.01, 0.5])

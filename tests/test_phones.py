@@ -1,31 +1,37 @@
 """Photographs as phones save them, and the GPU."""
 
+import io
 import sys
 import tracemalloc
-from pathlib import Path
 
 import cv2
 import numpy as np
 import onnxruntime
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
 import iriskit
 from iriskit.image import read_draft, read_grey
 
-HEIC = Path(__file__).parent / "stored" / "on-its-side.heic"  # a rendered eye
+
+@pytest.fixture(scope="module")
+def heic(rendered):
+    """A colour picture that lies on its side."""
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    picture = Image.fromarray(np.rot90(rendered.image)).convert("RGB")
+    pillow_heif.from_pillow(picture).save(file := io.BytesIO(), exif=exif.tobytes())
+    return file.getvalue()
 
 
-def test_heic_opens_upright():
-    eye = iriskit.segment(HEIC.read_bytes())
-    assert eye.masks.shape == (240, 320)
-    assert eye.pupil.centre == pytest.approx((142.2, 108.5), abs=1)
+def test_heic_opens_upright(heic, rendered):
+    assert iriskit.segment(heic).pupil.centre == pytest.approx(rendered.pupil.centre, abs=1)
 
 
-def test_without_the_extra_heic_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pi_heif", None)
+def test_without_the_extra_heic_says_what_to_install(heic, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
     with pytest.raises(iriskit.InvalidImage, match=r'pip install "\.\[heic\]"'):
-        iriskit.segment(HEIC)
+        iriskit.segment(heic)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

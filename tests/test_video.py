@@ -25,16 +25,22 @@ def shut():
 
 def moved(image, x, y=0.0):
     matrix = np.array([[1, 0, x], [0, 1, y]], float)
-    return cv2.warpAffine(image, matrix, image.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(
+        image, matrix, image.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+    )
 
 
 def test_a_sliding_pupil_is_followed_to_a_tenth_of_a_pixel(rendered, film, tmp_path):
     shifts = np.outer(np.arange(60), (0.37, -0.21))
-    rows = list(iriskit.track(film(tmp_path / "a.mp4", [moved(rendered.image, *s) for s in shifts])))
+    rows = list(
+        iriskit.track(film(tmp_path / "a.mp4", [moved(rendered.image, *s) for s in shifts]))
+    )
     found = np.array([[row[f"pupil_{name}"] for name in ("x", "y", "radius")] for row in rows])
     found[:, :2] -= shifts
     assert found.std(axis=0).max() < 0.1
-    assert found.mean(axis=0) == pytest.approx([*rendered.pupil.centre, rendered.pupil.radius], abs=0.6)
+    assert found.mean(axis=0) == pytest.approx(
+        [*rendered.pupil.centre, rendered.pupil.radius], abs=0.6
+    )
 
 
 def test_a_tracked_frame_takes_one_look(wide, monkeypatch):

@@ -41,11 +41,7 @@ def read_results(table: Path) -> list[Result]:
     for line, row in read_table(table, "mask"):
         if not row["mask"]:
             continue
-        if (
-            (name := layout.name_of(row["mask"])) is None
-            or not row.get("file")
-            or "\0" in row["file"]
-        ):
+        if (name := layout.name_of(row["mask"])) is None or not row.get("file"):
             raise InvalidFile(f"{table}, line {line}: it is not as `iriskit segment` writes it.")
         if name not in results:
             parts = PurePosixPath(name).with_suffix("").parts

@@ -22,6 +22,7 @@ _CONTAINERS = "mov,matroska,avi,asf,flv,ogg,mpeg,mpegvideo,mpegts,mxf,yuv4mpegpi
 _OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join([_CONTAINERS, *_UNTIMED])}
 _LUMA_FIRST = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p")
 _TICKS, _UNTIMED_RATE = 90_000, 30  # a second, in a video that is written
+_LONGEST_FRAME = 600  # seconds; MP4 counts the ticks between frames in 32 bits
 
 
 class Frame(NamedTuple):
@@ -133,23 +134,30 @@ class _Clock:
 
 @contextmanager
 def video_writer(path: Path) -> Iterator[Callable[[float | None, NDArray[np.uint8]], None]]:
-    """A function that adds an RGB picture at a time to an H.264 file, which appears when whole."""
-    av, ticks = _av("An overlay video"), -1
-    with replacing(path) as draft, av.open(f"file:{draft}", "w", format="mp4") as file:
-        stream = file.add_stream("h264", _UNTIMED_RATE, {"crf": "20", "preset": "veryfast"})
-        stream.time_base = stream.codec_context.time_base = Fraction(1, _TICKS)
+    """A function that adds an RGB picture at a time to an H.264 file, which appears when whole.
 
-        def add(time: float | None, pixels: NDArray[np.uint8]) -> None:
-            nonlocal ticks
-            height, width = pixels.shape[:2]  # H.264 needs them even
-            even = cv2.copyMakeBorder(pixels, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-            if ticks < 0:
-                stream.height, stream.width = even.shape[:2]
-            step = _TICKS // _UNTIMED_RATE if ticks >= 0 else 1
-            ticks = ticks + step if time is None else max(round(time * _TICKS), ticks + 1)
-            picture = av.VideoFrame.from_ndarray(even, "rgb24")
-            picture.pts, picture.time_base = ticks, Fraction(1, _TICKS)
-            file.mux(stream.encode(picture))
+    The file's own time starts at zero.
+    """
+    av, ticks, before = _av("An overlay video"), -1, None
 
-        yield add
-        file.mux(stream.encode())
+    def add(time: float | None, pixels: NDArray[np.uint8]) -> None:
+        nonlocal ticks, before
+        height, width = pixels.shape[:2]  # H.264 needs them even
+        even = cv2.copyMakeBorder(pixels, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+        now, step = None if time is None else round(time * _TICKS), _TICKS // _UNTIMED_RATE
+        if ticks < 0:
+            stream.height, stream.width, step = *even.shape[:2], 1
+        elif now is not None and before is not None:
+            step = min(max(now - before, 1), _LONGEST_FRAME * _TICKS)
+        ticks, before, picture = ticks + step, now, av.VideoFrame.from_ndarray(even, "rgb24")
+        picture.pts, picture.time_base = ticks, Fraction(1, _TICKS)
+        file.mux(stream.encode(picture))
+
+    try:
+        with replacing(path) as draft, av.open(f"file:{draft}", "w", format="mp4") as file:
+            stream = file.add_stream("h264", _UNTIMED_RATE, {"crf": "20", "preset": "veryfast"})
+            stream.time_base = stream.codec_context.time_base = Fraction(1, _TICKS)
+            yield add
+            file.mux(stream.encode())
+    except av.FFmpegError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error

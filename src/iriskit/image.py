@@ -174,11 +174,11 @@ def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
 
 def _heif_format(name: str) -> tuple[str]:
     try:
-        import pi_heif
+        import pillow_heif
     except ModuleNotFoundError:
         raise InvalidImage(f"{name} is a HEIC image, which {needs_extra('heic')}") from None
-    if "HEIF" not in Image.OPEN:  # the program around us may have a plug-in that can also save
-        pi_heif.register_heif_opener()
+    if "HEIF" not in Image.OPEN:
+        pillow_heif.register_heif_opener()
     return ("HEIF",)
 
 

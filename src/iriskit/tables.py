@@ -30,6 +30,8 @@ def read_table(
                     spelling(cells[0]) != header[0] or key not in map(spelling, cells)
                 ):
                     line = start + reader.line_num
+                    if any("\0" in cell for cell in cells):
+                        raise InvalidFile(f"{path}, line {line}: it holds bytes that are no text.")
                     if any(cells[len(header) :]):
                         raise InvalidFile(
                             f"{path}, line {line}: it has more cells than the header."

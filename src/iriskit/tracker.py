@@ -1,7 +1,8 @@
 """`Tracker`: follow eyes from one frame to the next."""
 
 import math
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from iriskit.api import kept
 from iriskit.engines.neural.engine import NeuralEngine
@@ -10,6 +11,13 @@ from iriskit.geometry.shapes import Ellipse
 from iriskit.image import Grey, ImageSource, read_grey
 
 PERIOD = 50  # frames between searches for new eyes, and for which a lost one is looked for
+_GLIDE = 0.1  # iris radii in a frame; a quicker move is a jump, which need not go on
+
+
+class _Known(NamedTuple):
+    pupil: Ellipse  # where it was last seen
+    limbus: Ellipse  # where it is expected
+    frame: int
 
 
 class Tracker:
@@ -23,7 +31,7 @@ class Tracker:
         self._finder = self._follower = kept(**options).engine
         if isinstance(self._finder, NeuralEngine) and options.get("model") is None:
             self._follower = kept(**options | {"model": "fast"}).engine
-        self._last_seen: dict[Ellipse, int] = {}
+        self._known: list[_Known] = []
         self._frame = 0
 
     def __call__(self, frame: ImageSource) -> list[Eye]:
@@ -37,12 +45,12 @@ class Tracker:
 
     def _track(self, grey: Grey, finder: NeuralEngine, follower: NeuralEngine) -> list[Eye]:
         eyes: list[Eye] = []
-        for last in self._last_seen:
-            if (eye := follower.track(grey, last)) and is_another(eye.limbus, eyes):
+        for known in self._known:
+            if (eye := follower.track(grey, known.limbus)) and is_another(eye.limbus, eyes):
                 eyes.append(eye)
         is_due = self._frame % PERIOD < 2
-        if is_due or len(eyes) < max(len(self._last_seen), 1):
-            expected = min((2 * last.radius for last in self._last_seen), default=None)
+        if is_due or len(eyes) < max(len(self._known), 1):
+            expected = min((2 * known.limbus.radius for known in self._known), default=None)
             # A new eye is measured as it will be in the next frame, or its trace would have a step.
             found = finder(grey, eyes, None if is_due else expected)
             eyes += [follower.track(grey, eye.limbus) or eye for eye in found]
@@ -50,9 +58,16 @@ class Tracker:
 
     def _remember(self, eyes: list[Eye]) -> None:
         """Each eye takes the place of the nearest that is known. The rest are lost, for now."""
-        for eye in eyes[: len(self._last_seen)]:
-            centre = eye.limbus.centre
-            del self._last_seen[min(self._last_seen, key=lambda at: math.dist(at.centre, centre))]
-        lost = {last: at for last, at in self._last_seen.items() if self._frame - at < PERIOD}
-        self._last_seen = {eye.limbus: self._frame for eye in eyes} | lost
+        seen, lost = [], list(self._known)
+        for eye in eyes:
+            gaps = [math.dist(known.pupil.centre, eye.pupil.centre) for known in lost]
+            limbus = eye.limbus
+            if gaps:
+                before = lost.pop(gaps.index(min(gaps))).pupil
+                # The same view of the eye gives the same outlines, so the crop moves on with it.
+                if min(gaps) < _GLIDE * limbus.radius:
+                    x, y = eye.pupil.x - before.x, eye.pupil.y - before.y
+                    limbus = replace(limbus, x=limbus.x + x, y=limbus.y + y)
+            seen.append(_Known(eye.pupil, limbus, self._frame))
+        self._known = seen + [known for known in lost if self._frame - known.frame < PERIOD]
         self._frame += 1

@@ -99,7 +99,9 @@ def test_a_hundred_thousand_rows_make_a_small_page_with_the_least_sure(
     rendered, eye, browse, tmp_path
 ):
     rng, report = np.random.default_rng(0), Report({"release": "iriskit"})
-    speckled = rng.integers(0, 16, (16, 22), np.uint8).repeat(30, 0).repeat(30, 1)  # the longest outlines
+    speckled = (
+        rng.integers(0, 16, (16, 22), np.uint8).repeat(30, 0).repeat(30, 1)
+    )  # the longest outlines
     picture, found = (
         thumbnail(Draft.whole(rendered.image), (eye, speckled)),
         eye_row("", 0, eye, Scale()),

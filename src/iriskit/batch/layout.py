@@ -36,7 +36,7 @@ def trace(name: str) -> str:
 def name_of(mask_path: str) -> str | None:
     """The inverse of `mask`, or None for a path that it cannot have given."""
     folder, *parts = re.split(r"[/\\]", mask_path)
-    if folder != MASKS or not parts or {"", ".", ".."} & {*parts} or "\0" in mask_path:
+    if folder != MASKS or not parts or {"", ".", ".."} & {*parts}:
         return None
     name = _FURTHER_EYE.sub("", "/".join(parts).removesuffix(".png"))
     return name if Path(name).name not in ("", "..") and not Path(name).anchor else None

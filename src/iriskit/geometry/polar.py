@@ -33,23 +33,51 @@ def across(image: NDArray[Any], points: Floats, outward: Floats, offsets: Floats
     return sample(image, points[:, None] + outward[:, None] * offsets[:, None])
 
 
-def settle(image: NDArray[Any], ellipse: Ellipse, play: float, strictness: float) -> Ellipse:
+def settle(image: NDArray[Any], ellipse: Ellipse, play: float) -> Ellipse:
     """The ellipse moved onto the step from dark to bright that lies within `play` pixels of it.
 
-    Where a ray shows no clean step, the outline stays. `strictness` is how clean it must be.
+    Where a ray shows no clean step, the outline stays.
     """
     points, outward = rays(ellipse, _RAYS)
     offsets = play * _OFFSETS
-    profiles = across(image, points, outward, offsets).T.astype(np.float32)
+    found, trust = _steps(across(image, points, outward, offsets).T, offsets, strictness=2.5)
+    moved = points + outward * (found * trust)[:, None]
+    return (fit_ellipse(moved, trust + 0.05) if trust.any() else None) or ellipse
+
+
+def steady(image: NDArray[Any], ellipse: Ellipse, play: float) -> Ellipse:
+    """As `settle`, but it owes less to where it starts, so that a video's frames agree.
+
+    An outline of which only a part shows is drawn toward a circle.
+    """
+    offsets = play * _OFFSETS
+    for _ in range(2):
+        points, outward = rays(ellipse, 2 * _RAYS)
+        profiles = cv2.blur(across(image, points, outward, offsets).T.astype(np.float32), (3, 1))
+        found, trust = _steps(profiles, offsets, strictness=1.0)
+        if not trust.any():
+            break
+        heights = profiles[-1] - profiles[0]  # where lashes hang over the edge, the step is low
+        trust *= np.minimum(np.maximum(1.3 * heights / np.sort(heights)[_RAYS] - 0.3, 0), 1)
+        moved = points + outward * (found * trust / (trust + 0.03))[:, None]
+        shown = float(trust.sum()) / len(trust)
+        roundness = 2e-4 + 0.6 * shown * (1 - shown) ** 2
+        ellipse = fit_ellipse(moved, trust + 0.01, roundness=roundness) or ellipse
+    return ellipse
+
+
+def _steps(profiles: NDArray[Any], offsets: Floats, strictness: float) -> tuple[Floats, Floats]:
+    """Where each column of profiles steps from dark to bright, and how cleanly, from 0 to 1."""
+    profiles, count = np.asarray(profiles, np.float32), profiles.shape[1]
     rises, heights = profiles[1:] - profiles[:-1], profiles[-1] - profiles[0]
-    usual, dark = np.sort([heights, profiles[0]])[:, _RAYS // 2].tolist()
+    usual, dark = np.sort([heights, profiles[0]])[:, count // 2].tolist()
     if usual <= 0:
-        return ellipse
+        return np.zeros(count), np.zeros(count)
     # A lash, a lid or a glint makes a ray fall somewhere, or run between other levels.
     falls = (np.abs(rises).sum(axis=0) - heights) / usual
     strays = (np.abs(profiles[0] - dark) + np.abs(heights - usual)) / usual
     trust = np.minimum(np.maximum(2 - strictness * (falls + strays), 0), 1)
-    trust *= min(max(5 * float(trust.sum()) / _RAYS - 1.5, 0), 1)  # a few clean rays are chance
+    trust *= min(max(5 * float(trust.sum()) / count - 1.5, 0), 1)  # a few clean rays are chance
     steep = np.square(np.maximum(rises, 0))
     found = (offsets[1:] + offsets[:-1]) @ steep / (2 * steep.sum(axis=0) + 1e-12 * usual**2)
-    return fit_ellipse(points + outward * (found * trust)[:, None], trust + 0.05) or ellipse
+    return found, trust

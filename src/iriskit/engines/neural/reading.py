@@ -9,9 +9,9 @@ import numpy as np
 from iriskit.engines.neural.convex import ConvexPlugin
 from iriskit.engines.neural.network import Look, sigmoid
 from iriskit.eye import Eye
+from iriskit.geometry import polar
 from iriskit.geometry.fitting import edge_points, fit_ellipse, fit_parabola
 from iriskit.geometry.pieces import piece_over
-from iriskit.geometry.polar import settle
 from iriskit.geometry.regions import Scored, Union
 from iriskit.geometry.shapes import LID_SPAN, Box, Ellipse, Floats, Mask, Parabola, to_frame
 from iriskit.geometry.view import View
@@ -22,7 +22,6 @@ from iriskit.weights import OUTPUTS
 _HIDDEN_WEIGHT = 0.15  # of an outline's point under a lid, which the network can only infer
 _PUPIL_PEAK, _PUPIL_DOUBT = 1.0, 2.0  # logits
 _PUPIL_PLAY = 0.045  # iris radii
-_SETTLING, _STEADYING = (2.5,), (1.0, 1.0)  # the strictness of each pass
 # Logits, found on val. Cut at zero, the opening is a little too wide and lashes too thin.
 _OPENING_LEAN, _LASH_LEAN = 0.25, 0.25
 _FEATHER = 6  # pixels over which a closer look takes over from a wider one
@@ -109,9 +108,8 @@ def read_eye(
     )
     upper, lower = _lids(whole, opening, limbus)
     # The pupil's edge is sharp enough to be placed better on the image itself; the limbus is not.
-    play = max(_PUPIL_PLAY * limbus.radius, 2)
-    for strictness in _STEADYING if steady else _SETTLING:
-        pupil = settle(grey, pupil, play, strictness)
+    place = polar.steady if steady else polar.settle
+    pupil = place(grey, pupil, max(_PUPIL_PLAY * limbus.radius, 2))
     return Eye(pupil, limbus, upper, lower, masks, confidence(close, inner, outer))
 
 

@@ -1,0 +1,154 @@
+"""Give the commands seeded, damaged files, under a cap on memory and time.
+
+Each must end in a result or a message. `check_damage.py 10000` tries so many images, and a tenth as
+many of each other kind of file.
+"""
+
+import faulthandler
+import json
+import random
+import resource
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from contextlib import chdir
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image
+from typer.testing import CliRunner
+
+from iriskit.cli import app
+from iriskit.synthetic.render import render_eye
+
+MEMORY, SECONDS, BATCH = 4 << 30, 60, 50  # for the process, and for one command on so many files
+STORED = Path(__file__).resolve().parent / "stored"
+WORDS = b"\0\0\0\0", b"\xff\xff\xff\xff", b"\x7f\xff\xff\xff", b"\0\0\x27\x10", b"\x10\x27\0\0"
+TEXTS = b"nan", b"1e999", b"-1", b"0", b"null", b"[]", b'"', b",", b"\n", b"9" * 30, b"../"
+TABLES = {  # a file, and the command that reads it
+    "results/results.csv": "export coco results --out out",
+    "results/masks/eye-0000-0.png.png": "export unwrapped results --out out",
+    "results/.iriskit-progress": "segment eyes/images --out results",
+    "eyes/index.csv": "evaluate eyes --split all",
+    "a.iris": "identify people.db a.iris",
+    "people.db": "identify people.db a.iris;gallery list people.db;gallery export people.db out",
+    "people.jsonl": "gallery import out people.jsonl",
+}
+
+
+def damaged(content, rng):
+    content = bytearray(content)
+    for _ in range(rng.choice((1, 1, 2, 5))):
+        near = rng.randrange(min(len(content), 300) or 1)  # headers lie at either end
+        at = rng.choice((near, len(content) - near, *[rng.randrange(len(content) or 1)] * 2))
+        length = rng.choice((1, 4, 64))
+        start, end, new = rng.choice(
+            [
+                (at, at + 1, bytes([sum(content[at : at + 1]) ^ 1 << rng.randrange(8)])),
+                (at, at + length, rng.randbytes(length)),
+                (at, at + 4, rng.choice(WORDS)),
+                (at, at + rng.randrange(4), rng.choice(TEXTS)),
+                rng.choice([(at, len(content), b""), (at, at + length, b"")]),
+            ]
+        )
+        content[start:end] = new
+    return bytes(content)
+
+
+def write_images(folder):
+    folder.mkdir()
+    grey = render_eye(3, size=(160, 120)).image
+    picture, exif = Image.fromarray(grey), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 2
+    for suffix in ("png", "jpg", "bmp", "tif", "pgm", "webp", "jp2", "gif"):
+        picture.save(folder / f"grey.{suffix}")
+        picture.convert("RGB").save(folder / f"colour.{suffix}", exif=exif)
+    picture.convert("CMYK").save(folder / "progressive.jpg", progressive=True)
+    picture.convert("P").save(folder / "palette.png", transparency=0)
+    picture.save(
+        folder / "stack.tif", save_all=True, append_images=[picture], compression="tiff_lzw"
+    )
+    for suffix in ("png", "tif"):
+        cv2.imwrite(str(folder / f"deep.{suffix}"), np.dstack([grey * np.uint16(16)] * 3))
+    cv2.imwrite(str(folder / "double.tif"), grey / 255)
+    pillow_heif.from_pillow(picture.convert("RGB")).save(folder / "a.heic", exif=exif.tobytes())
+
+
+def write_videos(folder):
+    folder.mkdir()
+    grey = render_eye(3, size=(160, 120)).image
+    for name in ("h264.mp4", "h264.mkv", "h264.ts", "h264.h264", "mpeg4.avi", "vp9.webm"):
+        with av.open(str(folder / name), "w", container_options={"fflags": "bitexact"}) as file:
+            stream = file.add_stream(Path(name).stem, 25)
+            stream.height, stream.width = grey.shape
+            for shift in range(4):
+                file.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(grey, shift), "gray")))
+            file.mux(stream.encode())
+
+
+def run(command):
+    faulthandler.dump_traceback_later(SECONDS, exit=True, file=sys.__stderr__)
+    result = CliRunner().invoke(app, command.split(), catch_exceptions=False)
+    faulthandler.cancel_dump_traceback_later()
+    assert result.exit_code in (0, 3) or result.stderr.strip(), f"{command} gave no reason"
+    return result
+
+
+def check_media(kind, count):
+    sources, outcomes = sorted(Path(kind).iterdir()), Counter()
+    for first in range(0, count, BATCH):
+        Path("in").mkdir()
+        for seed in range(first, min(first + BATCH, count)):
+            source = sources[seed % len(sources)]
+            Path(f"in/{seed}-{source.name}").write_bytes(
+                damaged(source.read_bytes(), random.Random(seed))
+            )
+        rows = json.loads(run("segment in --out out --overlays --json").stdout)
+        last = {row["file"]: row for row in rows}
+        assert set(last) == set(map(str, Path("in").iterdir()))
+        for row in last.values():
+            assert row["status"] == "ok" or row["message"] or row["frame"] is not None, row
+            outcomes[row["status"]] += 1
+        shutil.rmtree("in")
+        shutil.rmtree("out")
+    return outcomes
+
+
+def check_file(name, count):
+    outcomes = Counter()
+    for seed in range(count):
+        with chdir(shutil.copytree("whole", "copy")):
+            Path(name).write_bytes(damaged(Path(name).read_bytes(), random.Random(seed)))
+            status = max(run(command).exit_code % 3 for command in TABLES[name].split(";"))
+        outcomes["a message" if status else "a result"] += 1
+        shutil.rmtree("copy")
+    return outcomes
+
+
+def main(count):
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    write_images(Path("images"))
+    write_videos(Path("videos"))
+    Path("copy").mkdir()  # a journal knows its inputs by their whole paths
+    with chdir("copy"):
+        shutil.copy(STORED / "template-v1-learnt-1.iris", "a.iris")
+        for command in (
+            "render --out eyes --count 1 --width 160 --height 120",
+            "segment eyes/images --out results",
+            "enroll people.db ada a.iris",
+            "gallery export people.db people.jsonl",
+        ):
+            assert run(command).exit_code == 0
+    Path("copy").rename("whole")
+    jobs = [(check_media, "images", count), (check_media, "videos", count // 10)]
+    for check, name, size in jobs + [(check_file, name, count // 10) for name in TABLES]:
+        print(f"{size} of {name}: {dict(check(name, size))}", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        main(int(sys.argv[1]))
