@@ -3,13 +3,10 @@
 The templates are random. The gallery of a million takes 4 GB of the temporary folder.
 """
 
-import random
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from inputs import template
@@ -17,13 +14,20 @@ from timing import seconds
 
 import iriskit
 from iriskit.parallel import usable_cores
-from iriskit.recognition.encoder import DEFAULT_ENCODER
 from iriskit.recognition.template import SIZE
 
 PEOPLE = 1_000_000
 THEIRS = """
 import timeit, iris, numpy as np
 rng = np.random.default_rng(0)
+def template():  # of the size that the default pipeline gives
+    codes, masks = ([rng.random((16, 256, 2)) < p for _ in range(2)] for p in (0.5, 0.8))
+    return iris.IrisTemplate(iris_codes=codes, mask_codes=masks, iris_code_version="v0.1")
+matcher, a, b = iris.HammingDistanceMatcher(), template(), template()
+print(np.median(timeit.repeat(lambda: matcher.run(a, b), number=20, repeat=9)) / 20)
+"""
+
+
 def main(python, folder):
     theirs = float(subprocess.run([python, "-c", THEIRS], capture_output=True, check=True).stdout)
     some = [template() for _ in range(2000)]

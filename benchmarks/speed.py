@@ -20,7 +20,7 @@ from timing import Yardstick, command, command_seconds, seconds
 
 import iriskit
 from iriskit.export import write_picture
-from iriskit.image import read_draft
+from iriskit.image import read_draft, to_uint8
 from iriskit.synthetic.clutter import clutter
 
 IMAGES = {SMALL: 10, USUAL: 40, LARGE: 2}  # how many of each size
@@ -81,7 +81,7 @@ def usable(**options):
 def without_eye(path):
     size = Image.open(path).size
     picture = clutter(np.random.default_rng(int(path.stem)), USUAL[::-1])
-    write_picture(path := path.with_name(f"no-{path.name}"), cv2.resize(picture, size))
+    write_picture(path := path.with_name(f"no-{path.name}"), cv2.resize(to_uint8(picture), size))
     return path
 
 

@@ -34,7 +34,7 @@ def thumbnail(image: Draft, result: tuple[Eye, NDArray[np.uint8]] | None = None)
     eye, labels = result
     view = View.on(eye.limbus.centre, _RADIUS / eye.limbus.radius, CARD)
     small = cv2.warpAffine(labels, view.matrix, CARD[::-1], flags=cv2.INTER_NEAREST)
-    picture, iris = _cut(image, view.halved()), small[::2, ::2] & 3 == IRIS
+    picture, iris = _cut(image, view.halved()), np.bitwise_and(small[::2, ::2], 3) == IRIS
     if iris.any():  # a lid or sclera that was taken for iris differs by more, and still shows
         tones = picture[iris].astype(np.int16)
         picture[iris] = tones - np.clip(tones - int(np.median(tones)), -_TEXTURE, _TEXTURE)
