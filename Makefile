@@ -33,9 +33,11 @@ wheel-check: .venv/.dev  ## Build the wheel, and use it in a new environment out
 	$(BIN)/python tests/check_wheel.py
 
 bench: .venv/.dev  ## Speed beside the yardstick; run it on a quiet machine
+	$(BIN)/python -m compileall -q src  # as pip does on installing
 	$(BIN)/python benchmarks/speed.py
 
 bench-workloads: .venv/.dev $(PUPIL)/.installed  ## Big folders, Dask, and video beside pupil-detectors
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/workloads.py $(PUPIL)/bin/python
 
 bench-jitter: .venv/.dev  ## Real images that slide across a video

@@ -3,6 +3,10 @@ import shlex
 from pathlib import Path
 
 import pytest
+import typer.main
+
+import iriskit
+from iriskit.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("src/**/*.md")]
@@ -30,9 +34,15 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
 def test_links_lead_somewhere():
     for page in PAGES:
         for target, heading in re.findall(
-            r"\]\(([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")
+            r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
         ):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+            assert (path := page.parent / (target or page.name)).exists(), f"{page.name}: {target}"
             if heading:
-                text = (page.parent / target).read_text(encoding="utf-8").replace("`", "")
+                text = re.sub("[`.,]", "", path.read_text(encoding="utf-8"))
                 assert f"#-{heading}\n" in text.lower().replace(" ", "-"), f"{page.name}: {heading}"
+
+
+def test_the_reference_names_every_function_and_command():
+    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    names = [*iriskit.__all__, *typer.main.get_command(app).commands]
+    assert [name for name in names if not re.search(rf"`{name}\b", text)] == []

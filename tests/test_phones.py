@@ -72,6 +72,18 @@ def test_48_megapixels_are_measured_without_being_decoded(options, photograph, i
     assert iou(eye.masks.usable, expected.masks.usable) > 0.97
 
 
+@pytest.mark.parametrize("zoom", [1, 6])
+def test_a_large_photograph_is_encoded_in_all_the_detail_that_counts(zoom, rendered, tmp_path):
+    close = cv2.resize(rendered.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    padding = (0, 2880 - close.shape[0]), (0, 3840 - close.shape[1])
+    Image.fromarray(np.pad(close, padding, constant_values=150)).save(
+        path := tmp_path / "a.jpg", quality=95
+    )
+    assert iriskit.compare(iriskit.encode(path), iriskit.encode(read_grey(path))).distance < 0.02
+    radius = iriskit.assess(path).iris_radius_pixels
+    assert radius == pytest.approx(zoom * rendered.limbus.radius, rel=0.03)
+
+
 @pytest.mark.skipif(
     "CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="it is installed"
 )

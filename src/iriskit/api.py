@@ -1,14 +1,16 @@
 """The one-call functions."""
 
 import os
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from iriskit.errors import UnfitImage
 from iriskit.eye import Eye
-from iriskit.image import Grey, ImageSource, describe, read_grey
+from iriskit.image import Draft, Grey, ImageSource, describe, read_draft, read_grey
 from iriskit.quality import Quality, measure
+from iriskit.recognition import sheet
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.recognition.template import Template, is_template
 from iriskit.segmenter import Segmenter, model_file, no_eye
@@ -35,21 +37,18 @@ def encode(
 
     The options are those of `Segmenter`. Raises `UnfitImage`, or as `segment` does.
     """
-    grey = read_grey(image)
-    eye = _given_or_only(grey, describe(image), eye, options)
-    return _encoded(grey, eye, encoder, describe(image))
+    draft, eye = _given_or_only(image, eye, options)
+    return _encoded(draft.grey, eye, encoder, describe(image))
 
 
 def assess(image: ImageSource, eye: Eye | None = None, **options: Any) -> Quality:
     """How fit an image is for recognition. Its arguments are as for `encode`."""
-    grey = read_grey(image)
-    return measure(grey, _given_or_only(grey, describe(image), eye, options))
+    return _measured(*_given_or_only(image, eye, options))
 
 
 def quality_of(path: Path, segmenter: Segmenter, number: int | None) -> Quality:
     """`assess`, for the eye with this number from the left."""
-    grey = read_grey(path)
-    return measure(grey, _only_eye(grey, str(path), segmenter, number))
+    return _measured(*_in_detail(path, segmenter, number))
 
 
 def template_of(
@@ -63,11 +62,24 @@ def template_of(
     """A saved template, or that of an image's eye. One `to_enrol` must not be useless to match."""
     if is_template(path):
         return Template.load(path)
-    grey = read_grey(path)
-    eye = _only_eye(grey, str(path), segmenter, number)
-    if to_enrol and (faults := measure(grey, eye).faults):
+    draft, eye = _in_detail(path, segmenter, number)
+    if to_enrol and (faults := _measured(draft, eye).faults):
         raise UnfitImage(f"{path} is useless for matching: {'; '.join(faults)}.")
-    return _encoded(grey, eye, encoder, str(path))
+    return _encoded(draft.grey, eye, encoder, str(path))
+
+
+def _measured(draft: Draft, eye: Eye) -> Quality:
+    return replace(measure(draft.grey, eye), iris_radius_pixels=draft.step * eye.limbus.radius)
+
+
+def _in_detail(image: ImageSource, segmenter: Segmenter, number: int | None) -> tuple[Draft, Eye]:
+    """A draft that shows all the texture that an encoder uses, and the eye in its pixels."""
+    draft = read_draft(image)
+    eye = _only_eye(draft.grey, describe(image), segmenter, number)
+    if draft.step == 1 or eye.limbus.radius >= sheet.RADIUS:
+        return draft, eye
+    finer = read_draft(image, max(draft.grey.shape) * sheet.RADIUS / eye.limbus.radius)
+    return finer, _only_eye(finer.grey, describe(image), segmenter, number)
 
 
 def _encoded(grey: Grey, eye: Eye, encoder: str, name: str) -> Template:
@@ -77,7 +89,7 @@ def _encoded(grey: Grey, eye: Eye, encoder: str, name: str) -> Template:
         raise UnfitImage(f"In {name}, {error}.") from None
 
 
-def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None = None) -> Eye:
+def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None) -> Eye:
     if not (eyes := segmenter.all(grey)):
         raise no_eye(name)
     if len(eyes) == 1:  # a choice may be meant for another image of the same command
@@ -94,16 +106,18 @@ def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None = 
     return eyes[number]
 
 
-def _given_or_only(grey: Grey, name: str, eye: Eye | None, options: dict[str, Any]) -> Eye:
+def _given_or_only(
+    image: ImageSource, eye: Eye | None, options: dict[str, Any]
+) -> tuple[Draft, Eye]:
     if eye is None:
-        return _only_eye(grey, name, kept(**options))
+        return _in_detail(image, kept(**options), None)
     if not isinstance(eye, Eye):
         raise TypeError(
             f"eye must be one Eye from segment or segment_all, not {type(eye).__name__}."
         )
-    if eye.masks.shape != grey.shape:
+    if eye.masks.shape != (grey := read_grey(image)).shape:
         raise ValueError(f"The eye is of an image of shape {eye.masks.shape}, not {grey.shape}.")
-    return eye
+    return Draft.whole(grey), eye
 
 
 def kept(

@@ -8,7 +8,7 @@ from iriskit.geometry.shapes import Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.image import Grey
 
-_RADIUS, _SIDE = 96, 240  # the iris is first brought to one size, without aliasing
+RADIUS, _SIDE = 96, 240  # the iris is first brought to one size, without aliasing
 _OVERSAMPLING = 2
 
 
@@ -26,7 +26,7 @@ def unwrap(
     A row lies at each of `depths`, from 0 at the pupil to 1 at the limbus. Columns run from +x
     toward +y. `zoom` keeps that many times more detail than the encoders use.
     """
-    view = View.on(limbus.centre, zoom * _RADIUS / limbus.radius, (zoom * _SIDE, zoom * _SIDE))
+    view = View.on(limbus.centre, zoom * RADIUS / limbus.radius, (zoom * _SIDE, zoom * _SIDE))
     inner, outer = (
         polar.rays(ellipse.transformed(view.matrix), columns * _OVERSAMPLING)[0]
         for ellipse in (pupil, limbus)
