@@ -36,7 +36,8 @@ def test_links_lead_somewhere():
         for target, heading in re.findall(
             r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
         ):
-            assert (path := page.parent / (target or page.name)).exists(), f"{page.name}: {target}"
+            path = page.parent / (target or page.name)
+            assert path.exists(), f"{page.name}: {target}"
             if heading:
                 text = re.sub("[`.,]", "", path.read_text(encoding="utf-8"))
                 assert f"#-{heading}\n" in text.lower().replace(" ", "-"), f"{page.name}: {heading}"

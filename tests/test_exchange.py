@@ -51,8 +51,10 @@ def test_pycocotools_and_training_read_the_coco_export(eyes, cli):
 def test_osiris_gets_whole_pixels_and_angles_that_turn_upward(eyes, cli):
     assert cli("export", "osiris", "results", "--out", "osiris").exit_code == 0
     for stem, eye in zip(("eye", "eye.1", "eye.1.eye1"), [*eyes[0], *eyes[1]], strict=True):
-        assert np.array_equal(cv2.imread(f"osiris/{stem}_mask.bmp", 0), eye.masks.usable * 255)
-        lines = [line.split() for line in Path(f"osiris/{stem}_para.txt").read_text().splitlines()]
+        assert np.array_equal(cv2.imread(f"osiris/a/{stem}_mask.bmp", 0), eye.masks.usable * 255)
+        lines = [
+            line.split() for line in Path(f"osiris/a/{stem}_para.txt").read_text().splitlines()
+        ]
         for (count,), words, ellipse in zip(
             lines[:2], lines[2:], (eye.pupil, eye.limbus), strict=True
         ):
@@ -68,8 +70,9 @@ def test_an_unwrapped_iris_runs_outward_and_around(eyes, cli):
     eye, (x, y) = eyes[0][0], Box.of(eyes[0][0].masks.shape).grid()
     ring = 100 * eye.limbus.reach(x, y) + 60 * (y > eye.limbus.y)
     Image.fromarray(np.minimum(ring, 255).astype(np.uint8)).save("in/a/eye.jpg", quality=98)
+    eye.save("results/masks/a/eye.jpg.png")  # which, unlike the command's, fits any image
     assert cli("export", "unwrapped", "results", "--out", "sheets").exit_code == 0
-    sheet, mask = (read_grey(f"sheets/eye_{name}.png") for name in ("iris", "mask"))
+    sheet, mask = (read_grey(f"sheets/a/eye_{name}.png") for name in ("iris", "mask"))
     assert (sheet.shape, set(np.unique(mask))) == ((64, 512), {0, 255})
     assert sheet[-1, [128, 384]] == pytest.approx([160, 100], abs=4)
     assert (np.diff(sheet[::16, 384].astype(int)) > 5).all()
@@ -81,7 +84,7 @@ def test_a_table_from_a_spreadsheet_chooses_what_is_exported(eyes, cli, table):
     with Path("results/doubtful.csv").open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=";").writerows([rows[0].keys(), rows[0].values()])
     assert cli("export", "osiris", "results/doubtful.csv", "--out", "osiris").exit_code == 0
-    assert len(list(Path("osiris").iterdir())) == 2
+    assert len(list(Path("osiris/a").iterdir())) == 2
 
 
 @pytest.mark.usefixtures("eyes")
@@ -90,6 +93,13 @@ def test_a_missing_image_is_named_and_the_rest_goes_on(cli):
     result = cli("export", "coco", "results", "--out", "coco")
     assert (result.exit_code, "eye.jpg is missing" in result.stderr) == (1, True)
     assert len(COCO("coco/annotations/instances_default.json").imgs) == 1
+
+
+@pytest.mark.usefixtures("eyes")
+def test_an_image_that_was_replaced_is_not_paired_with_the_old_masks(cli):
+    write_picture(Path("in/a/eye.png"), read_grey("in/a/eye.png")[::-1])
+    result = cli("export", "unwrapped", "results", "--out", "sheets")
+    assert (result.exit_code, "eye.png is not the file" in result.stderr) == (1, True)
 
 
 def test_a_table_cannot_make_it_write_outside_its_folder(cli, tmp_path):

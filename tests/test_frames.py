@@ -47,11 +47,20 @@ def test_a_bare_stream_gets_no_invented_times(film, tmp_path):
     assert [f.time for f in read_frames(film(tmp_path / "a.h264", numbered(3)))] == [None] * 3
 
 
-def test_a_phones_video_is_turned_upright(film, tmp_path):
-    path = film(tmp_path / "a.mp4", numbered(2), prepare=lambda s: s.set_display_rotation(-90))
-    grey = next(read_frames(path)).grey
-    assert grey.shape == (64, 48)
-    assert grey[:6, -6:].min() > 200  # turned clockwise, the top left corner is at the top right
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_phones_video_is_shown_as_a_player_shows_it(degrees, mirrored, film, tmp_path):
+    def turn(stream):
+        stream.set_display_rotation(degrees, hflip=mirrored)
+
+    grey = next(read_frames(film(tmp_path / "a.mp4", numbered(2), prepare=turn))).grey
+    expected = np.rot90(numbered(2)[0], degrees // 90)[:, :: -1 if mirrored else 1]
+    assert np.array_equal(grey > 128, expected > 128)
+
+
+def test_an_avi_with_uneven_times_is_not_called_truncated(film, tmp_path):
+    path = film(tmp_path / "a.avi", numbered(4), [0, 40, 70, 120], "mpeg4")
+    assert [frame.time for frame in read_frames(path)] == pytest.approx([0, 0.04, 0.07, 0.12])
 
 
 def test_deep_video_keeps_its_depth(film, tmp_path):

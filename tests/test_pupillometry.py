@@ -10,7 +10,14 @@ from iriskit.pupillometry import in_sequence, openness
 
 def frames(opennesses, rate=10):
     for number, value in enumerate(opennesses):
-        found = {"status": "ok", "eye": 0, "limbus_x": 0, "limbus_y": 0, "openness": value}
+        found = {
+            "status": "ok",
+            "eye": 0,
+            "limbus_x": 0,
+            "limbus_y": 0,
+            "limbus_radius": 9,
+            "openness": value,
+        }
         row = {"status": "no_eye", "eye": None} if value is None else found
         yield [row | {"frame": number, "time_s": rate and number / rate}]
 
@@ -42,3 +49,10 @@ def test_a_blink_is_a_short_closing(opennesses, blinks):
 def test_marking_blinks_keeps_every_row_in_order(opennesses, rate):
     rows = list(in_sequence(frames(opennesses, rate)))
     assert [row.get("openness") for row in rows] == opennesses
+
+
+def test_a_lone_eye_that_shows_far_away_is_the_other_one():
+    sequence = list(frames([1] * 4))
+    for (row,), x in zip(sequence, (0, 12, 80, 5), strict=True):
+        row["limbus_x"] = x
+    assert [row["eye"] for row in in_sequence(sequence)] == [0, 0, 1, 0]

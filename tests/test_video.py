@@ -1,3 +1,4 @@
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import cv2
@@ -8,6 +9,7 @@ from PIL import Image
 import iriskit
 from iriskit.engines.neural.network import Network
 from iriskit.frames import read_frames
+from iriskit.synthetic.anatomy import Anatomy
 from iriskit.synthetic.render import render_eye
 
 SIZE = 320, 240
@@ -66,10 +68,10 @@ def test_a_blink_is_empty_and_the_eye_is_found_again_elsewhere(engine, wide, shu
 
 def test_two_eyes_keep_their_numbers_while_one_is_shut(wide, shut, film, tmp_path):
     both, right = np.hstack([wide.image] * 2), np.hstack([shut, wide.image])
-    frames = [both] * 46 + [right] * 6 + [both] * 4  # across the start of a stretch
+    frames = ([both] * 45 + [right] * 6) * 2  # the left is shut at both ends of the second stretch
     rows = list(iriskit.track(film(tmp_path / "a.mp4", frames)))
     assert all(row["eye"] == (row["pupil_x"] > SIZE[0]) for row in rows)
-    assert [row["frame"] for row in rows if row["eye"] == 0] == [*range(46), *range(52, 56)]
+    assert [row["frame"] for row in rows if row["eye"] == 0] == [*range(45), *range(51, 96)]
     assert not any(row["blink"] for row in rows)
 
 
@@ -77,6 +79,32 @@ def test_a_cameras_row_comes_before_the_next_frame_is_asked_for(wide):
     camera = iter([(7.5, wide.image), (7.6, wide.image)])
     assert next(iriskit.track(camera))["time_s"] == 7.5
     assert next(camera)[0] == 7.6
+
+
+def test_a_narrow_pupil_that_misleads_the_quick_model_is_measured_by_the_other(monkeypatch):
+    draw = Anatomy.draw
+
+    def narrow(*args, **options):
+        eye = draw(*args, **options)
+        return replace(eye, pupil=replace(eye.pupil, a=0.18 * eye.radius, b=0.18 * eye.radius))
+
+    monkeypatch.setattr(Anatomy, "draw", narrow)
+    truth = render_eye(1)  # its iris is dark around the pupil
+    for row in iriskit.track([truth.image] * 4):
+        assert row["pupil_radius"] == pytest.approx(truth.pupil.radius, rel=0.15)
+
+
+def test_a_failing_camera_loses_no_frame(wide, shut):
+    rows = []
+    with pytest.raises(iriskit.InvalidImage):
+        rows.extend(iriskit.track([wide.image, shut, b""]))
+    assert [row["status"] for row in rows] == ["ok", "no_eye"]
+
+
+def test_what_is_no_camera_is_refused(wide):
+    for source in (0, wide.image, np.dstack([wide.image] * 3), [(True, wide.image)]):
+        with pytest.raises(TypeError, match="frame"):
+            list(iriskit.track(source))
 
 
 def test_millimetres_come_from_a_scale_or_from_a_named_iris(wide):

@@ -2,9 +2,10 @@
 
 import itertools
 import json
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from iriskit.errors import InvalidFile, IriskitError
 from iriskit.eye import Eye
 from iriskit.geometry import polar
 from iriskit.geometry.shapes import Box, Ellipse, Mask
-from iriskit.image import Grey, is_plain, read_grey, to_uint8
+from iriskit.image import Grey, is_plain, read_grey, read_raw, to_uint8
 from iriskit.masks import MASK_NAMES
 from iriskit.parallel import map_in_threads
 from iriskit.recognition.sheet import unwrap
@@ -25,6 +26,7 @@ from iriskit.version import VERSION
 
 SHEET = 64, 512  # rows and columns of an unwrapped iris; the usual size, and OSIRIS's
 _CONTOUR_POINTS = 64
+_ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")  # as the table spells one that is no UTF-8
 _CLASSES = MASK_NAMES[:-1]  # `usable` follows from the others
 
 
@@ -44,10 +46,11 @@ def read_results(table: Path) -> list[Result]:
         if (name := layout.name_of(row["mask"])) is None or not row.get("file"):
             raise InvalidFile(f"{table}, line {line}: it is not as `iriskit segment` writes it.")
         if name not in results:
-            parts = PurePosixPath(name).with_suffix("").parts
+            image = Path(_ESCAPED_BYTE.sub(lambda found: chr(int(found[1], 16)), row["file"]))
+            parts = *name.split("/")[:-1], PureWindowsPath(image).stem.strip(". ") or "_"
             stem = layout.free_name(parts, lambda stem: stem.casefold() in stems)
             stems.add(stem.casefold())
-            results[name] = Result(Path(row["file"]), stem, {})
+            results[name] = Result(image, stem, {})
         mask = row["mask"].replace("\\", "/")
         eye = mask.removeprefix(f"{layout.MASKS}/{name}").removesuffix(".png")
         results[name].masks[eye] = table.parent / mask
@@ -56,17 +59,17 @@ def read_results(table: Path) -> list[Result]:
     return list(results.values())
 
 
-def write_osiris(results: Iterable[Result], out: Path) -> Iterator[str | None]:
-    """OSIRIS's mask and parameter files. Each writer yields a message or None for each image."""
+def _osiris(results: Iterable[Result], out: Path) -> Iterator[str | None]:
+    """OSIRIS's mask and parameter files."""
 
-    def write(result: Result) -> None:
+    def convert(result: Result) -> None:
         for number, file in result.masks.items():
             eye, stem = Eye.load(file), f"{out / result.stem}{number}"
             export.write_picture(Path(f"{stem}_mask.bmp"), eye.masks.usable * np.uint8(255))
             lines = [_CONTOUR_POINTS, _CONTOUR_POINTS, _contour(eye.pupil), _contour(eye.limbus)]
             write_whole(f"{stem}_para.txt", "".join(f"{line}\n" for line in lines).encode())
 
-    return _each(write, results)
+    return _each(convert, results)
 
 
 def _contour(ellipse: Ellipse) -> str:
@@ -77,11 +80,11 @@ def _contour(ellipse: Ellipse) -> str:
     return " ".join(f"{x} {y} {angle:.6f}" for (x, y), angle in zip(points, angles, strict=True))
 
 
-def write_unwrapped(results: Iterable[Result], out: Path) -> Iterator[str | None]:
+def _unwrapped(results: Iterable[Result], out: Path) -> Iterator[str | None]:
     """Each iris as a rubber sheet, and its mask."""
     depths = (np.arange(SHEET[0]) + 0.5) / SHEET[0]
 
-    def write(result: Result) -> None:
+    def convert(result: Result) -> None:
         grey, eyes = _load(result)
         for number, eye in zip(result.masks, eyes, strict=True):
             stem, outlines = f"{out / result.stem}{number}", (eye.pupil, eye.limbus)
@@ -91,10 +94,10 @@ def write_unwrapped(results: Iterable[Result], out: Path) -> Iterator[str | None
             export.write_picture(Path(f"{stem}_iris.png"), np.rint(texture).astype(np.uint8))
             export.write_picture(Path(f"{stem}_mask.png"), (cover > 0.5) * np.uint8(255))
 
-    return _each(write, results)
+    return _each(convert, results)
 
 
-def write_coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
+def _coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
     """A data set as CVAT lays it out: `annotations/instances_default.json` and `images/default`."""
 
     def convert(result: Result) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -145,11 +148,18 @@ def _annotation(kind: str, mask: Mask) -> dict[str, Any]:
 
 def _load(result: Result) -> tuple[Grey, list[Eye]]:
     if not result.image.exists():
-        raise InvalidFile(f"{result.image} is missing. Run this where `iriskit segment` was run.")
+        raise _missing(result.image)
     grey, eyes = read_grey(result.image), list(map(Eye.load, result.masks.values()))
-    if any(eye.masks.shape != grey.shape for eye in eyes):
-        raise InvalidFile(f"{result.image} has changed its size since it was segmented.")
+    source = read_raw(next(iter(result.masks.values())))[1].get(layout.SOURCE)
+    if source not in (None, str(export.checksum(result.image))) or any(
+        eye.masks.shape != grey.shape for eye in eyes
+    ):
+        raise InvalidFile(f"{result.image} is not the file that was segmented, or it has changed.")
     return grey, eyes
+
+
+def _missing(image: Path) -> InvalidFile:
+    return InvalidFile(f"{image} is missing. Run this where `iriskit segment` was run.")
 
 
 def _each(function: Callable[[Result], Any], results: Iterable[Result]) -> Iterator[Any]:
@@ -166,4 +176,10 @@ def _each(function: Callable[[Result], Any], results: Iterable[Result]) -> Itera
     return map_in_threads(attempt, results)
 
 
-WRITERS = {"coco": write_coco, "osiris": write_osiris, "unwrapped": write_unwrapped}
+def write(kind: str, results: list[Result], out: Path) -> Iterator[str | None]:
+    """Fill an empty folder. Yields None for each image, or else why it was left out."""
+    export.require_empty(out)
+    if kind != "osiris" and not any(result.image.exists() for result in results):
+        raise _missing(results[0].image)
+    write_whole(out / layout.EXPORTED, b"")
+    return {"coco": _coco, "osiris": _osiris, "unwrapped": _unwrapped}[kind](results, out)

@@ -1,7 +1,9 @@
 """What other tools read: tables, and picture files."""
 
 import csv
+import functools
 import io
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,6 +54,12 @@ def table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
 def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         yield Table(file, columns)
+
+
+def checksum(path: Path) -> int:
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(1 << 20), b"")
+        return functools.reduce(lambda total, block: zlib.crc32(block, total), blocks, 0)
 
 
 def require_empty(folder: Path) -> None:

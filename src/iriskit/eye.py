@@ -38,15 +38,15 @@ class Eye:
         """
         write_whole(path, self.to_png(self.masks.labels()))
 
-    def to_png(self, labels: NDArray[np.uint8]) -> bytes:
-        """What `save` writes, given `masks.labels()`."""
+    def to_png(self, labels: NDArray[np.uint8], **text: str) -> bytes:
+        """What `save` writes, given `masks.labels()`, and with further text fields."""
         shapes = {
             name: getattr(self, name) for name in ("pupil", "limbus", "upper_lid", "lower_lid")
         }
         fields = {name: shape and asdict(shape) for name, shape in shapes.items()}
         notes = {"format_version": FORMAT_VERSION, **fields, "confidence": self.confidence}
         notes["on_iris_only"] = self.masks.on_iris_only
-        return labels_png(labels, **{_KEY: json.dumps(notes)})
+        return labels_png(labels, **{_KEY: json.dumps(notes)}, **text)
 
     def unzoomed(self, matrix: Floats, shape: tuple[int, int]) -> "Eye":
         """The eye in an image of `shape`, of which a view with this 2x3 matrix showed it."""

@@ -19,7 +19,11 @@ from iriskit.listing import VIDEO_SUFFIXES
 # FFmpeg goes by a file's content, and some of its formats are lists of other files or of addresses.
 _UNTIMED = ("h264", "hevc", "mjpeg", "jpeg_pipe", "m4v")  # for which FFmpeg makes timestamps up
 _CONTAINERS = "mov,matroska,avi,asf,flv,ogg,mpeg,mpegvideo,mpegts,mxf,yuv4mpegpipe"
-_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join([_CONTAINERS, *_UNTIMED])}
+_OPTIONS = {
+    "fflags": "+sortdts",  # AVI is then read by its index, so damage does not shift later times
+    "protocol_whitelist": "file",
+    "format_whitelist": ",".join([_CONTAINERS, *_UNTIMED]),
+}
 _LUMA_FIRST = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p")
 _TICKS, _UNTIMED_RATE = 90_000, 30  # a second, in a video that is written
 _LONGEST_FRAME = 600  # seconds; MP4 counts the ticks between frames in 32 bits
@@ -65,26 +69,30 @@ def _decode(av: Any, file: Any, path: Path) -> Iterator[Frame]:
     stream.codec_context.thread_count = 1
     clock, size = _Clock(file, stream), max(path.stat().st_size, 1)
     count, is_broken, was_broken, progress = 0, False, False, 0.0
+    matrix: list[int] = []
     for packet in file.demux():
         clock.note(packet)
         if packet.stream is not stream:
             continue
         progress = max(progress, (packet.pos or 0) / size)
+        is_broken |= packet.is_corrupt
         try:
             pictures = packet.decode()
         except av.FFmpegError:
             pictures, is_broken, was_broken = [], True, True
-            yield Frame(clock.time_of(packet), None, progress)
+            clock.time_of(packet)  # it has used its slot, but comes out of order
+            yield Frame(None, None, progress)
         for picture in pictures:
             # Frames are built on earlier ones, so damage lasts until the next that stands alone.
             is_broken = picture.is_corrupt or (is_broken and not picture.key_frame)
             was_broken, count = was_broken or is_broken, count + 1
-            grey = None if is_broken else _grey(picture, converter)
+            matrix = matrix or _display_matrix(picture)
+            grey = None if is_broken else _upright(_grey(picture, converter), *matrix)
             yield Frame(clock.time_of(picture), grey, progress)
     if not count:
         raise InvalidImage(f"{path} holds no frame that can be decoded.")
     if clock.ends_early():
-        raise InvalidImage(f"{path} is truncated: it ends after {count} frames.")
+        raise InvalidImage(f"{path} is truncated or damaged: only {count} frames can be read.")
     if was_broken:
         raise InvalidImage(f"{path} is damaged: some of its frames cannot be decoded.")
 
@@ -98,7 +106,20 @@ def _grey(picture: Any, converter: Any) -> Grey:
         is_deep = picture.format.components[0].bits > 8
         kind = "gray16le" if is_deep else "gray"
         grey = converter.reformat(picture, format=kind, threads=1).to_ndarray()
-    return np.rot90(grey, round(picture.rotation / 90)).copy()
+    return grey
+
+
+def _display_matrix(picture: Any) -> list[int]:
+    """a, b, c and d, by which the point (x, y) is shown at (ax + cy, bx + dy)."""
+    stored = picture.side_data.get("DISPLAYMATRIX")
+    return (
+        [1, 0, 0, 1] if stored is None else np.frombuffer(stored, np.int32)[[0, 1, 3, 4]].tolist()
+    )
+
+
+def _upright(grey: Grey, a: int, b: int, c: int, d: int) -> Grey:
+    grey, across, down = (grey, a, d) if abs(a) >= abs(b) else (grey.T, c, b)
+    return grey[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1].copy()
 
 
 class _Clock:
@@ -108,12 +129,15 @@ class _Clock:
         self._file, self._stream = file, stream
         self._due: list[int] = []
         self._packets, self._end = 0, -math.inf
+        self._last, self._longest = math.inf, 0.0  # the start of a frame, and the time between two
 
     def note(self, packet: Any) -> None:
         if packet.size and packet.stream is self._stream:
             self._packets += 1
-            if self._file.format.name == "avi" and packet.dts is not None:
-                self._due.append(packet.dts)
+            if packet.dts is not None:
+                time = float(packet.dts * packet.time_base)
+                self._last, self._longest = time, max(self._longest, time - self._last)
+                self._due += [packet.dts] if self._file.format.name == "avi" else []
         if (start := packet.dts if packet.pts is None else packet.pts) is not None:
             self._end = max(self._end, float((start + (packet.duration or 0)) * packet.time_base))
 
@@ -125,10 +149,11 @@ class _Clock:
 
     def ends_early(self) -> bool:
         stream, name = self._stream, self._file.format.name
+        end = self._end + (2 * self._longest or 1)  # a file need not say how long its last frame is
         if name == "avi":  # it counts the slots of dropped frames too
-            return self._end < float((stream.frames - 1) * stream.time_base)
+            return end < float(stream.frames * stream.time_base)
         if name.startswith("matroska"):
-            return self._end < (self._file.duration or 0) / 1e6 - 0.5
+            return end + 0.1 < (self._file.duration or 0) / 1e6
         return name.startswith("mov") and self._packets < len(stream.index_entries)
 
 

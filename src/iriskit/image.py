@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from iriskit.errors import InvalidImage, needs_extra
+from iriskit.listing import VIDEO_SUFFIXES
 
 Grey: TypeAlias = NDArray[Any]  # (height, width) of uint8, uint16 or float32, on any scale
 ImageSource: TypeAlias = (
@@ -147,11 +148,13 @@ def _decoding(name: str) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise InvalidImage(f"{name} is too large; {_LIMIT}") from error
     except UnidentifiedImageError as error:
+        if Path(name).suffix.lower() in VIDEO_SUFFIXES:
+            raise InvalidImage(f"{name} is no image. For a video, use iriskit.track.") from error
         raise InvalidImage(
             f"{name} is not a {_FORMAT_NAMES} image, or its header is damaged."
         ) from error
     except Exception as error:  # Pillow's decoders raise many types on damaged data
-        raise InvalidImage(f"{name} is truncated or damaged: {error}") from error
+        raise InvalidImage(f"{name} is truncated or damaged: {str(error).strip()}") from error
 
 
 @contextmanager

@@ -17,10 +17,13 @@ VIDEO_SUFFIXES = frozenset(
 )
 
 
-def walk(folder: Path, suffixes: Set[str], *, in_order: bool = True) -> Iterator[Path]:
+def walk(
+    folder: Path, suffixes: Set[str], *, in_order: bool = True, shun: str | None = None
+) -> Iterator[Path]:
     """The files below a folder that have one of these suffixes, and folders that cannot be listed.
 
-    Hidden ones are passed over. Without `in_order`, no folder's names are held in memory.
+    Hidden ones are passed over, and so are subfolders that hold a file named `shun`. Without
+    `in_order`, no folder's names are held in memory.
     """
 
     def below(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
@@ -30,6 +33,8 @@ def walk(folder: Path, suffixes: Set[str], *, in_order: bool = True) -> Iterator
                 for path in map(folder.joinpath, sorted(names) if in_order else names):
                     if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
                         yield from [path] if path.suffix.lower() in suffixes else []
+                    elif shun and os.path.lexists(path / shun):
+                        continue
                     # A link may lead back up.
                     elif not any(parent.is_relative_to(path.resolve()) for parent in above):
                         yield from below(path, (*above, path.resolve()))

@@ -13,7 +13,8 @@ from iriskit.eye import Eye
 IRIS_MM = 11.7  # from white to white, with a spread of 0.4 (Rüfer, Schröder and Erb, 2005)
 LONGEST_BLINK = 1.0  # seconds
 _UNTIMED_RATE = 30  # frames a second, to tell blinks by where there are no timestamps
-_SHUT = 0.5  # of an eye's usual openness
+_APART = 4  # iris radii; a lone eye that shows so far from where it was is the other one
+_SHUT = 0.6  # of an eye's usual openness
 _MEMORY = 20  # frames, over which that is averaged
 
 _Row = dict[str, Any]
@@ -32,15 +33,18 @@ class Scale:
         require_positive("The millimetres to a pixel", self.mm_per_pixel)
         require_positive("The iris's diameter", self.iris_mm)
 
+    @property
+    def assumed_iris_mm(self) -> float | None:
+        return None if self.mm_per_pixel else self.iris_mm or IRIS_MM
+
     def diameters(self, eye: Eye) -> dict[str, float | None]:
         """The pupil's columns. They use the long axes, which a sideways gaze does not shorten."""
-        assumed = self.iris_mm or IRIS_MM
-        scale = self.mm_per_pixel or assumed / (2 * eye.limbus.a)
+        scale = self.mm_per_pixel or (self.iris_mm or IRIS_MM) / (2 * eye.limbus.a)
         return {
             "pupil_diameter": 2 * eye.pupil.a,
             "pupil_diameter_mm": 2 * eye.pupil.a * scale,
             "mm_per_pixel": scale,
-            "assumed_iris_mm": None if self.mm_per_pixel else assumed,
+            "assumed_iris_mm": self.assumed_iris_mm,
         }
 
 
@@ -73,7 +77,10 @@ def _numbered(frames: Iterable[list[_Row]]) -> Iterator[list[_Row]]:
     places: dict[int, tuple[float, float]] = {}
     for frame in frames:
         found = [(row["limbus_x"], row["limbus_y"]) for row in frame if row["status"] == "ok"]
-        if len(found) == len(places):  # however the head has moved, the left one is still left
+        is_lone = len(found) == len(places) == 1
+        if is_lone and math.dist(found[0], places[0]) > _APART * frame[0]["limbus_radius"]:
+            numbers: dict[int, int] = {}
+        elif len(found) == len(places):  # however the head has moved, the left one is still left
             numbers = dict(enumerate(sorted(places, key=places.__getitem__)))
         else:
             numbers, pairs = {}, itertools.product(range(len(found)), places)
@@ -90,22 +97,26 @@ def _with_blinks(frames: Iterable[list[_Row]]) -> Iterator[_Row]:
     """A blink is a short time without an open eye. Its rows are held back until it has ended."""
     usual: dict[int, float] = {}
     held: list[_Row] = []
-    for frame in frames:
-        eyes = [row for row in frame if row["status"] == "ok"]
-        opened = [row for row in eyes if row["openness"] >= _SHUT * usual.get(row["eye"], 0)]
-        for row in opened:
-            before = usual.get(row["eye"], row["openness"])
-            usual[row["eye"]] = before + (row["openness"] - before) / _MEMORY
-        if frame[0]["status"] == "unreadable" or (
-            held and not 0 <= _seconds(held[0], frame[0]) <= LONGEST_BLINK
-        ):
-            usual.clear()  # the eye has gone, or it squints
-        if usual and not opened:
-            held += frame
-            continue
-        yield from (row | {"blink": int(bool(usual))} for row in held)
-        yield from (row | {"blink": 0} for row in frame)
-        held = []
+    try:
+        for frame in frames:
+            eyes = [row for row in frame if row["status"] == "ok"]
+            opened = [row for row in eyes if row["openness"] >= _SHUT * usual.get(row["eye"], 0)]
+            for row in opened:
+                before = usual.get(row["eye"], row["openness"])
+                usual[row["eye"]] = before + (row["openness"] - before) / _MEMORY
+            if frame[0]["status"] == "unreadable" or (
+                held and not 0 <= _seconds(held[0], frame[0]) <= LONGEST_BLINK
+            ):
+                usual.clear()  # the eye has gone, or it squints
+            if usual and not opened:
+                held += frame
+                continue
+            yield from (row | {"blink": int(bool(usual))} for row in held)
+            held = []
+            yield from (row | {"blink": 0} for row in frame)
+    except Exception:  # a camera has failed, but the frames before that count
+        yield from (row | {"blink": 0} for row in held)
+        raise
     yield from (row | {"blink": 0} for row in held)
 
 

@@ -9,9 +9,13 @@ from iriskit.engines.neural.engine import NeuralEngine
 from iriskit.eye import Eye, is_another
 from iriskit.geometry.shapes import Ellipse
 from iriskit.image import Grey, ImageSource, read_grey
+from iriskit.pupillometry import openness
 
-PERIOD = 50  # frames between searches for new eyes, and for which a lost one is looked for
+MEMORY = 60  # frames for which a lost eye is looked for, and a doubted model is not used
+_PERIOD = 25  # frames between searches for further eyes
 _GLIDE = 0.1  # iris radii in a frame; a quicker move is a jump, which need not go on
+_DIFFERENT = 0.08  # pupil radii by which two models, or two frames, may differ
+_OPEN = 0.6
 
 
 class _Known(NamedTuple):
@@ -24,7 +28,8 @@ class Tracker:
     """Call it with each frame of one video or camera, for that frame's eyes from left to right.
 
     Every frame is measured anew; earlier ones only say where to look. The options are those of
-    `Segmenter`. Unless a `model` is named, "default" finds the eyes and "fast" follows them.
+    `Segmenter`. Unless a `model` is named, "default" finds the eyes, and "fast" follows them for as
+    long as the two agree.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -32,29 +37,40 @@ class Tracker:
         if isinstance(self._finder, NeuralEngine) and options.get("model") is None:
             self._follower = kept(**options | {"model": "fast"}).engine
         self._known: list[_Known] = []
-        self._frame = 0
+        self._frame = self._doubted_until = 0
 
     def __call__(self, frame: ImageSource) -> list[Eye]:
-        grey = read_grey(frame)
-        if isinstance(self._finder, NeuralEngine) and isinstance(self._follower, NeuralEngine):
-            eyes = self._track(grey, self._finder, self._follower)
-            self._remember(eyes)
-        else:  # the other engines work at one size, so a crop would save them nothing
-            eyes = self._finder(grey)
-        return sorted(eyes, key=lambda eye: eye.limbus.x)
+        return self.step(read_grey(frame), thorough=self._frame % _PERIOD == 0)
 
-    def _track(self, grey: Grey, finder: NeuralEngine, follower: NeuralEngine) -> list[Eye]:
-        eyes: list[Eye] = []
+    def step(self, grey: Grey, *, thorough: bool) -> list[Eye]:
+        """A `thorough` step also searches for further eyes, and checks the model that follows."""
+        finder, follower = self._finder, self._follower
+        if not (isinstance(finder, NeuralEngine) and isinstance(follower, NeuralEngine)):
+            eyes = finder(grey)  # the other engines work at one size, so a crop saves nothing
+            return sorted(eyes, key=lambda eye: eye.limbus.x)
+        follower, eyes = finder if self._frame < self._doubted_until else follower, []
         for known in self._known:
             if (eye := follower.track(grey, known.limbus)) and is_another(eye.limbus, eyes):
-                eyes.append(eye)
-        is_due = self._frame % PERIOD < 2
-        if is_due or len(eyes) < max(len(self._known), 1):
+                has_leapt = abs(eye.pupil.radius / known.pupil.radius - 1) > _DIFFERENT
+                if follower is not finder and (thorough or has_leapt):
+                    eye = self._choose(finder.track(grey, eye.limbus), eye)
+                eyes += [eye] if eye else []
+        if thorough or len(eyes) < max(len(self._known), 1):
             expected = min((2 * known.limbus.radius for known in self._known), default=None)
             # A new eye is measured as it will be in the next frame, or its trace would have a step.
-            found = finder(grey, eyes, None if is_due else expected)
-            eyes += [follower.track(grey, eye.limbus) or eye for eye in found]
-        return eyes
+            for found in finder(grey, eyes, None if thorough else expected):
+                again = follower.track(grey, found.limbus) or found
+                eyes.append(again if follower is finder else self._choose(found, again) or found)
+        self._remember(eyes)
+        return sorted(eyes, key=lambda eye: eye.limbus.x)
+
+    def _choose(self, sure: Eye | None, quick: Eye) -> Eye | None:
+        """The follower's eye, unless the finder's differs, which then takes over for a time."""
+        if sure and abs(quick.pupil.radius / sure.pupil.radius - 1) <= _DIFFERENT:
+            return quick
+        if sure and openness(sure) > _OPEN:  # in a blink, both are unsure
+            self._doubted_until = self._frame + MEMORY
+        return sure
 
     def _remember(self, eyes: list[Eye]) -> None:
         """Each eye takes the place of the nearest that is known. The rest are lost, for now."""
@@ -69,5 +85,5 @@ class Tracker:
                     x, y = eye.pupil.x - before.x, eye.pupil.y - before.y
                     limbus = replace(limbus, x=limbus.x + x, y=limbus.y + y)
             seen.append(_Known(eye.pupil, limbus, self._frame))
-        self._known = seen + [known for known in lost if self._frame - known.frame < PERIOD]
+        self._known = seen + [known for known in lost if self._frame - known.frame < MEMORY]
         self._frame += 1

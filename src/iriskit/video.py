@@ -4,8 +4,11 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from iriskit.errors import InvalidImage
 from iriskit.eye import Eye
@@ -14,12 +17,13 @@ from iriskit.image import ImageSource, read_grey
 from iriskit.parallel import map_in_threads, usable_cores
 from iriskit.pupillometry import Scale, in_sequence, require_positive
 from iriskit.rows import Row, empty_row, eye_row
-from iriskit.tracker import PERIOD, Tracker
+from iriskit.tracker import Tracker
 
 Stretch: TypeAlias = list[tuple[int, Frame]]
 Camera: TypeAlias = Iterable[ImageSource | tuple[float, ImageSource]]
 
-_STRETCH_BYTES = 32_000_000
+_STRETCH, _STRETCH_BYTES = 49, 32_000_000  # fewer frames than a tracker remembers
+_COLOUR = (1,), (3,), (4,)  # no frame of a stack is so narrow
 _MOST_THREADS = 4  # beyond these, they wait for Python's lock
 
 
@@ -43,8 +47,7 @@ class Meter:
     def __post_init__(self) -> None:
         require_positive("The frame rate", self.frame_rate)
 
-    def measure(self, tracker: Tracker, name: str | None, number: int, frame: Frame) -> Measured:
-        eyes = [] if frame.grey is None else tracker(frame.grey)
+    def measured(self, name: str | None, number: int, frame: Frame, eyes: list[Eye]) -> Measured:
         rows = [eye_row(name, index, eye, self.scale) for index, eye in enumerate(eyes)]
         rows = rows or [empty_row(name, "unreadable" if frame.grey is None else "no_eye")]
         time = number / self.frame_rate if self.frame_rate else frame.time
@@ -53,9 +56,17 @@ class Meter:
     def measure_stretch(self, name: str, stretch: Stretch) -> list[Measured]:
         """No stretch depends on another, so any number can be measured at once, in any order."""
         tracker = Tracker(**{"threads": 1, **self.options})
-        if (last := stretch[-1][1].grey) is not None:
-            tracker(last)  # so that an eye which is shut at the start is looked for
-        return [self.measure(tracker, name, *frame) for frame in stretch]
+        greys = {number: frame.grey for number, frame in stretch if frame.grey is not None}
+        # From a glance ahead, it knows of an eye that is shut at the start, or hard to follow.
+        for grey in list(greys.values())[: 0 : -max(len(greys) // 2, 1)]:
+            tracker.step(grey, thorough=True)
+        first = min(greys, default=None)
+        eyes = {
+            number: tracker.step(grey, thorough=number == first) for number, grey in greys.items()
+        }
+        return [
+            self.measured(name, number, frame, eyes.get(number, [])) for number, frame in stretch
+        ]
 
     def rows_of_file(self, path: Path, workers: int | None) -> Iterator[Row]:
         def rows(stretch: Stretch) -> list[list[Row]]:
@@ -83,7 +94,7 @@ class Stretches:
             for number, frame in self._frames:
                 stretch.append((number, frame))
                 size += 0 if frame.grey is None else frame.grey.nbytes
-                if len(stretch) == PERIOD - 1 or size > _STRETCH_BYTES:
+                if len(stretch) == _STRETCH or size > _STRETCH_BYTES:
                     yield stretch
                     stretch, size = [], 0
         except (InvalidImage, OSError) as error:
@@ -109,7 +120,19 @@ def track(
     meter = Meter(options, Scale(mm_per_pixel, iris_mm), frame_rate)
     if isinstance(source, str | os.PathLike):
         return meter.rows_of_file(Path(source), workers)
+    is_picture = isinstance(source, np.ndarray) and (source.ndim < 3 or source.shape[2:] in _COLOUR)
+    if is_picture or not isinstance(source, Iterable):
+        raise TypeError(
+            "track takes a video's path, or an iterable of frames such as a generator. For one "
+            "frame at a time, call a Tracker."
+        )
     tracker = Tracker(**options)
-    timed = (item if isinstance(item, tuple) else (None, item) for item in source)
-    frames = (Frame(time, read_grey(image)) for time, image in timed)
-    return in_sequence(meter.measure(tracker, None, *frame).rows for frame in enumerate(frames))
+
+    def rows(number: int, item: ImageSource | tuple[float, ImageSource]) -> list[Row]:
+        time, image = item if isinstance(item, tuple) else (None, item)
+        if isinstance(time, bool) or not isinstance(time, Real | None):
+            raise TypeError(f"A frame is an image or (seconds, image), but its time is {time!r}.")
+        frame = Frame(time if time is None else float(time), grey := read_grey(image))
+        return meter.measured(None, number, frame, tracker(grey)).rows
+
+    return in_sequence(itertools.starmap(rows, enumerate(source)))

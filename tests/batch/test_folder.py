@@ -130,14 +130,16 @@ def test_running_again_does_only_what_is_new_changed_or_missing(fill, cli, conte
     ("call", "cause"),
     [
         (("in",), "model was fast"),
-        (("in", "--model", "fast", "--convex"), "convex was False"),
-        (("in", "--model", "fast", "--iris-mm", "12"), "iris_mm was None"),
+        (("in", "--model", "fast", "--convex"), "convex was not set, and is on"),
+        (("in", "--model", "fast", "--iris-mm", "12"), "iris_mm was 11.7"),
         (("in/p0", "--model", "fast"), "which is no input now"),
+        (("in", "new.png", "--model", "fast"), "but these inputs share"),
     ],
 )
 def test_another_run_is_refused_and_changes_nothing(call, cause, fill, cli, contents):
     fill(3)
     cli(*SEGMENT, "out")
+    Path("new.png").touch()
     before, result = contents("out"), cli("segment", *call, "--out", "out")
     assert (result.exit_code, cause in result.stderr, contents("out")) == (2, True, before)
     assert "3 of 3 files were done before" in cli(*SEGMENT, "out").stderr
@@ -148,6 +150,25 @@ def test_a_model_that_was_trained_again_is_another_option(fill, cli):
     for name, status in (("fast", 0), ("synthetic", 2)):
         shutil.copy(Path(atomic.__file__).with_name("models") / f"{name}.onnx", "mine.onnx")
         assert cli("segment", "in", "--out", "out", "--model", "mine.onnx").exit_code == status
+
+
+def test_a_removed_image_leaves_the_results_once_its_mask_is_removed_too(fill, cli, table):
+    fill(2)
+    cli(*SEGMENT, "out")
+    Path("in/p0/000.png").unlink()
+    assert "delete out/masks/p0/000.png.png" in cli(*SEGMENT, "out").stderr.replace(os.sep, "/")
+    Path("out/masks/p0/000.png.png").unlink()
+    assert cli(*SEGMENT, "out").exit_code == 0
+    assert [row["mask"] for row in table("out/results.csv")] == ["masks/p1/000.png.png"]
+
+
+def test_masks_that_another_programs_table_names_are_left_alone(fill, cli):
+    fill(1)
+    Path("out/masks").mkdir(parents=True)
+    Path("out/masks/mine.png").write_text("a day's work")
+    Path("out/results.csv").write_text("file,mask\nmine.png,masks/mine.png\n")
+    assert cli(*SEGMENT, "out", "--overwrite").exit_code == 0
+    assert Path("out/masks/mine.png").exists()
 
 
 def test_an_edited_table_is_not_written_over(fill, cli):
@@ -174,9 +195,9 @@ def test_results_without_a_journal_are_replaced_only_on_request(journal_holds, f
 def test_an_input_is_never_written_over(fill, cli, contents):
     fill(1)
     cli(*SEGMENT, "out", "--overlays")
-    Path("link.jpg").symlink_to("out/overlays/000.png.jpg")
+    Path("link.jpg").symlink_to("out/overlays/p0/000.png.jpg")
     before = contents("out")
-    for name in ("out/overlays/000.png.jpg", "link.jpg"):
+    for name in ("out/overlays/p0/000.png.jpg", "link.jpg"):
         assert "is an input" in cli("segment", name, "--out", "out", "--overwrite").stderr
     assert contents("out") == before
 
@@ -195,6 +216,7 @@ def test_every_visible_image_gets_a_row_and_a_mask_of_its_own(fill, cli, table):
         "a.png",
         "a.png.eye1.png",
         "masks/b.jpg.png",
+        "a.png.png/b.png",
         "x" * 251 + ".png",
         "\udcff.png",
     ]
@@ -205,8 +227,9 @@ def test_every_visible_image_gets_a_row_and_a_mask_of_its_own(fill, cli, table):
     Path("in/dangling.png").symlink_to("nowhere")
     Path("in/p0/there").symlink_to("../masks")
     Path("in/masks/back").symlink_to("../p0")
-    for _ in range(2):  # its own outputs are no inputs
+    for turn in range(2):  # its own outputs are no inputs
         cli(*SEGMENT, "in/out")
         rows = table("in/out/results.csv")
         written = {row["mask"].lower() for row in rows if Path("in/out", row["mask"]).is_file()}
-        assert (len(rows), len(written)) == (9, 7)
+        assert (len(rows), len(written)) == (10, 8)
+        assert cli("export", "coco", "in/out", "--out", f"in/coco{turn}").exit_code == 0

@@ -106,7 +106,7 @@ class Run:
         """A file whose checksum is noted, so that the next run can tell if it has been edited."""
         with replacing(self._out / name) as draft:
             yield draft
-            self._journal[name] = plan.checksum(draft)
+            self._journal[name] = export.checksum(draft)
             self._journal.commit()
 
 

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import stat
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -92,10 +92,13 @@ class Job:
         """All that shapes the results."""
         options = {n: v for n, v in self.setup.options.items() if n not in ("threads", "device")}
         model = options.get("model")  # the mark tells trained ones apart, wherever they lie
+        release, _, weights = self.setup.mark.partition(", model ")
         return {
-            "release": self.setup.mark,
+            "release": release,
             **options | {"model": "trained" if isinstance(model, Path) else model},
-            **asdict(self.scale),
+            "weights": weights,
+            "mm_per_pixel": self.scale.mm_per_pixel,
+            "iris_mm": self.scale.assumed_iris_mm,
             **{"frame_rate": self.frame_rate, "overlays": self.overlays, "explain": self.explain},
         }
 
@@ -107,6 +110,7 @@ class Job:
             if is_video(path):
                 return Outcome()
             draft = read_draft(path)
+            source = {layout.SOURCE: str(export.checksum(path))} if name else {}
             is_drawn = name and (self.overlays or self.explain)
             grey = read_grey(path) if is_drawn and draft.step > 1 else draft.grey
         except (InvalidImage, OSError) as error:
@@ -118,7 +122,10 @@ class Job:
             return Outcome(rows)
         for eye, row in zip(eyes, rows, strict=False):
             labels, row["mask"] = eye.masks.labels(), layout.mask(name, row["eye"])
-            files[row["mask"]], row[THUMBNAIL] = eye.to_png(labels), thumbnail(draft, (eye, labels))
+            files[row["mask"]], row[THUMBNAIL] = (
+                eye.to_png(labels, **source),
+                thumbnail(draft, (eye, labels)),
+            )
         if not eyes:
             rows[0][THUMBNAIL] = thumbnail(draft)
         elif self.overlays:

@@ -117,10 +117,12 @@ class Journal:
                 yield Entry(key, path, place, name or "", *state)
             rank = page[-1][0]
 
-    def left_out(self) -> Path | None:
-        """A file in which eyes were found, and that is no input now."""
-        found = self._run("SELECT place FROM files WHERE rank IS NULL AND eyes").fetchone()
-        return found and Path(os.fsdecode(found[0]))
+    def left_out(self) -> Iterator[tuple[Path, str]]:
+        """The place and name of each file in which eyes were found, and that is no input now."""
+        for place, name in self._run("SELECT place, name FROM files WHERE rank IS NULL AND eyes"):
+            with _decoding():
+                path = Path(os.fsdecode(place))
+            yield path, str(name)
 
     def is_input(self, path: Path) -> bool:
         """Whether a file is one of the inputs, under whichever name."""

@@ -10,9 +10,12 @@ from iriskit.listing import SUFFIXES, VIDEO_SUFFIXES, walk
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 RESULTS, REPORT, JOURNAL = "results.csv", "report.html", ".iriskit-progress"
+EXPORTED = ".iriskit-export"  # marks a folder of exports, which are no inputs
+SOURCE = "source_crc32"  # a mask's text field, by which to know its image again
 FOLDERS = MASKS, OVERLAYS, STAGES, TRACES = "masks", "overlays", "stages", "traces"
 _READ = SUFFIXES | VIDEO_SUFFIXES
 _FURTHER_EYE = re.compile(r"\.eye\d+$", re.IGNORECASE)
+_LIKE_OUTPUT = re.compile(r"\.\w+\.(png|jpg|mp4|svg)$", re.IGNORECASE)
 _NUMBER = re.compile(r"(\.\d+)*(\.eye\d+)?$")
 _LONGEST_NAME = 230  # bytes; file systems stop at 255, and a suffix is still to come
 
@@ -56,7 +59,9 @@ def existing_outputs(out: Path, name: str) -> list[str]:
 def free_name(parts: tuple[str, ...], is_taken: Callable[[str], bool]) -> str:
     """A name from the parts of a path, that differs from the others on any file system."""
     short = os.fsencode(parts[-1])[-_LONGEST_NAME:]
-    folders = (os.fsencode(part.strip(":\\/") or "_") for part in parts[:-1])
+    # A folder must not be called what a file's output is.
+    plain = (part.strip(":\\/") or "_" for part in parts[:-1])
+    folders = (os.fsencode(f"{part}_" if _LIKE_OUTPUT.search(part) else part) for part in plain)
     name = b"/".join([*folders, short]).decode(errors="replace").replace("\\", "_")
     names = itertools.chain([name], (f"{name}.{number}" for number in itertools.count(1)))
     return next(name for name in names if not (is_taken(name) or _FURTHER_EYE.search(name)))
@@ -66,7 +71,9 @@ def inputs(paths: Paths, *, in_order: bool = True) -> Iterator[Path]:
     """The files that were named, and the images and videos in the folders."""
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if path.is_dir():
-            yield from itertools.filterfalse(_is_output, walk(path, _READ, in_order=in_order))
+            yield from itertools.filterfalse(
+                _is_output, walk(path, _READ, in_order=in_order, shun=EXPORTED)
+            )
         else:
             yield path
 

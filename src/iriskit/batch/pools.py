@@ -1,6 +1,7 @@
 """Run a function on many files: in threads, in processes, or on a Dask cluster."""
 
 import itertools
+import logging
 import multiprocessing
 import os
 import signal
@@ -72,10 +73,15 @@ def _in_processes(
 ) -> Iterator[Result]:
     try:
         with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve) as pool:
+            # Processes that start now inherit this, and are not stopped halfway through an import.
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            for _ in range(workers):
+                pool.submit(int)
+            signal.signal(signal.SIGINT, handler)
             yield from map_in_order(pool, function, items, lambda: 2 * workers)
     except BrokenExecutor as error:
         raise Unavailable(
-            "A worker was killed, perhaps for lack of memory. Run this again, with fewer --workers."
+            "A worker was killed, perhaps for lack of memory. Try fewer --workers."
         ) from error
 
 
@@ -106,7 +112,9 @@ def _on_cluster(
     function: Callable[..., Result], items: Iterable[tuple[Path, Extra]], count: int, address: str
 ) -> Iterator[Result]:
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
 
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as it retries
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -130,10 +138,10 @@ def _on_cluster(
         try:
             for results in map_in_order(pool, partial(_run_if_seen, function), batches, ahead):
                 yield from results
-        except (CancelledError, KilledWorker, ConnectionError) as error:
-            raise Unavailable(
-                f"The cluster at {address} failed: {error} Run this again."
-            ) from error
+        except KilledWorker as error:
+            raise Unavailable("Several workers died on the same files; see their logs.") from error
+        except (CancelledError, OSError, ClosedClientError) as error:
+            raise Unavailable(f"The scheduler at {address} has gone away.") from error
 
 
 def as_given(message: str, path: Path) -> str:

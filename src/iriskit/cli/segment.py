@@ -31,7 +31,7 @@ from iriskit.cli.console import (
     say,
     tracked,
 )
-from iriskit.export import require_empty
+from iriskit.errors import Unavailable
 from iriskit.pupillometry import IRIS_MM, Scale
 
 _STOPPED = 130  # the shells' exit status for Ctrl-C
@@ -91,7 +91,7 @@ def segment(
         except KeyboardInterrupt:
             say(f"Stopped. {_CARRY_ON}")
             raise typer.Exit(_STOPPED) from None
-        except OSError:
+        except (OSError, Unavailable):
             say(_CARRY_ON)
             raise
         for number, row in enumerate(run.rows() if as_json else ()):
@@ -136,12 +136,11 @@ def export(
     out: Annotated[Path, typer.Option(file_okay=False, help="A new or empty folder.")],
 ) -> None:
     """Write results as a COCO data set for CVAT, as OSIRIS's files, or as unwrapped irises."""
-    require_empty(out)
     found, failed = (
         exchange.read_results(results / layout.RESULTS if results.is_dir() else results),
         0,
     )
-    for message in tracked(exchange.WRITERS[kind](found, out), len(found), "Exporting"):
+    for message in tracked(exchange.write(kind, found, out), len(found), "Exporting"):
         if message:
             say(message)
             failed += 1

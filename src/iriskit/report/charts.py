@@ -31,7 +31,7 @@ class Axis:
     def ticks(self, count: int) -> list[tuple[float, str]]:
         step = round_step((self.high - self.low) / count)
         steps = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
-        return [(self(number * step), f"{number * step:.10g}") for number in steps]
+        return [(self(number * step), f"{number * step:.14g}") for number in steps]
 
 
 def round_step(least: float) -> float:

@@ -14,7 +14,6 @@ import numpy as np
 
 from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.masks import COLOURS
-from iriskit.pupillometry import IRIS_MM
 from iriskit.report.charts import Histogram, Trace
 from iriskit.report.thumbnails import CARD, Thumbnail, mask_paths
 from iriskit.rows import Row
@@ -112,7 +111,6 @@ class Report:
             cards=sorted(cards, key=lambda card: card["row"]["confidence"] or 2),
             groups={name: len(found) for name, found in groups.items()},
             colours=COLOURS,
-            usual_iris=IRIS_MM,
             size=CARD,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

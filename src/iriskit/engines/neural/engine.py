@@ -48,7 +48,15 @@ class NeuralEngine:
             for view in search.tiles(frame, self._shape, diameter):
                 if view.scale > 1.3 * whole.scale:
                     self._scan(grey, view, eyes)
-        return eyes[len(known) :]
+        # Beside a sure eye, a doubtful one of less than half its size is mostly that eye's corner.
+        sure = max(
+            (eye.limbus.radius for eye in eyes if eye.confidence >= _BEYOND_DOUBT), default=0
+        )
+        return [
+            eye
+            for eye in eyes[len(known) :]
+            if eye.confidence >= _BEYOND_DOUBT or 2 * eye.limbus.radius > sure
+        ]
 
     def track(self, grey: Grey, last: Ellipse) -> Eye | None:
         """The eye about where a limbus was in an earlier frame, from close looks alone."""

@@ -28,7 +28,7 @@ function choose(card) {
   current = card;
   if (!card) return;
   card.tabIndex = 0;
-  dialog.firstElementChild.replaceChildren(...card.cloneNode(true).childNodes);
+  dialog.lastElementChild.replaceChildren(...card.cloneNode(true).childNodes);
 }
 
 function move(key) {
