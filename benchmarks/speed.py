@@ -24,7 +24,7 @@ from iriskit.image import read_draft, to_uint8
 from iriskit.synthetic.clutter import clutter
 
 IMAGES = {SMALL: 10, USUAL: 40, LARGE: 2}  # how many of each size
-FILES, FRAMES, PEOPLE = (10, 800, 4000), (30, 1200, 6000), (10, 10_000, 200_000)
+FILES, FRAMES, PEOPLE = (10, 800, 3200), (30, 1200, 3600), (10, 10_000, 200_000)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import io
 import os
+import zlib
 from functools import cached_property
 from typing import Self
 
@@ -41,7 +42,7 @@ def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:
     picture.putpalette(_PALETTE.tobytes())
     for key, value in text.items():
         fields.add_text(key, value)
-    picture.save(file, "PNG", pnginfo=fields, compress_level=3)
+    picture.save(file, "PNG", pnginfo=fields, compress_level=3, compress_type=zlib.Z_RLE)
     return file.getvalue()
 
 

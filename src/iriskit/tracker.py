@@ -40,10 +40,11 @@ class Tracker:
         self._frame = self._doubted_until = 0
 
     def __call__(self, frame: ImageSource) -> list[Eye]:
-        return self.step(read_grey(frame), thorough=self._frame % _PERIOD == 0)
+        is_due = self._frame % _PERIOD == 0
+        return self.step(read_grey(frame), search=is_due, check=is_due)
 
-    def step(self, grey: Grey, *, thorough: bool) -> list[Eye]:
-        """A `thorough` step also searches for further eyes, and checks the model that follows."""
+    def step(self, grey: Grey, *, search: bool = False, check: bool = False) -> list[Eye]:
+        """As a call. `search` looks for further eyes, and `check` has the two models compared."""
         finder, follower = self._finder, self._follower
         if not (isinstance(finder, NeuralEngine) and isinstance(follower, NeuralEngine)):
             eyes = finder(grey)  # the other engines work at one size, so a crop saves nothing
@@ -52,21 +53,27 @@ class Tracker:
         for known in self._known:
             if (eye := follower.track(grey, known.limbus)) and is_another(eye.limbus, eyes):
                 has_leapt = abs(eye.pupil.radius / known.pupil.radius - 1) > _DIFFERENT
-                if follower is not finder and (thorough or has_leapt):
+                if follower is not finder and (check or has_leapt):
                     eye = self._choose(finder.track(grey, eye.limbus), eye)
                 eyes += [eye] if eye else []
-        if thorough or len(eyes) < max(len(self._known), 1):
-            expected = min((2 * known.limbus.radius for known in self._known), default=None)
-            # A new eye is measured as it will be in the next frame, or its trace would have a step.
-            for found in finder(grey, eyes, None if thorough else expected):
-                again = follower.track(grey, found.limbus) or found
-                eyes.append(again if follower is finder else self._choose(found, again) or found)
+        if search or not self._known:
+            found = finder(grey, eyes)
+        elif len(eyes) < len(self._known):
+            found = follower(grey, eyes, min(2 * known.limbus.radius for known in self._known))
+            if follower is not finder:
+                found = [sure for eye in found if (sure := finder.track(grey, eye.limbus))]
+        else:
+            found = []
+        # A new eye is measured as it will be in the next frame, or its trace would have a step.
+        for sure in found:
+            quick = sure if follower is finder else follower.track(grey, sure.limbus)
+            eyes.append(self._choose(sure, quick) or sure)
         self._remember(eyes)
         return sorted(eyes, key=lambda eye: eye.limbus.x)
 
-    def _choose(self, sure: Eye | None, quick: Eye) -> Eye | None:
+    def _choose(self, sure: Eye | None, quick: Eye | None) -> Eye | None:
         """The follower's eye, unless the finder's differs, which then takes over for a time."""
-        if sure and abs(quick.pupil.radius / sure.pupil.radius - 1) <= _DIFFERENT:
+        if sure and quick and abs(quick.pupil.radius / sure.pupil.radius - 1) <= _DIFFERENT:
             return quick
         if sure and openness(sure) > _OPEN:  # in a blink, both are unsure
             self._doubted_until = self._frame + MEMORY

@@ -59,10 +59,11 @@ class Meter:
         greys = {number: frame.grey for number, frame in stretch if frame.grey is not None}
         # From a glance ahead, it knows of an eye that is shut at the start, or hard to follow.
         for grey in list(greys.values())[: 0 : -max(len(greys) // 2, 1)]:
-            tracker.step(grey, thorough=True)
+            tracker.step(grey, search=True)
         first = min(greys, default=None)
         eyes = {
-            number: tracker.step(grey, thorough=number == first) for number, grey in greys.items()
+            number: tracker.step(grey, search=number == first, check=number == first)
+            for number, grey in greys.items()
         }
         return [
             self.measured(name, number, frame, eyes.get(number, [])) for number, frame in stretch

@@ -114,7 +114,9 @@ def _on_cluster(
     from distributed import Client, KilledWorker
     from distributed.client import ClosedClientError
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as it retries
+    logging.getLogger("distributed.client").setLevel(
+        logging.CRITICAL
+    )  # it logs tracebacks as it retries
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
