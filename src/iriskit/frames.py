@@ -127,6 +127,8 @@ class _Clock:
 
     def __init__(self, file: Any, stream: Any) -> None:
         self._file, self._stream = file, stream
+        # AVI stores only the order of decoding, in slots that are shown one after another.
+        self._is_reordered = file.format.name == "avi" and stream.codec_context.has_b_frames
         self._due: list[int] = []
         self._packets, self._end = 0, -math.inf
         self._last, self._longest = math.inf, 0.0  # the start of a frame, and the time between two
@@ -137,12 +139,11 @@ class _Clock:
             if packet.dts is not None:
                 time = float(packet.dts * packet.time_base)
                 self._last, self._longest = time, max(self._longest, time - self._last)
-                self._due += [packet.dts] if self._file.format.name == "avi" else []
+                self._due += [packet.dts] if self._is_reordered else []
         if (start := packet.dts if packet.pts is None else packet.pts) is not None:
             self._end = max(self._end, float((start + (packet.duration or 0)) * packet.time_base))
 
     def time_of(self, item: Any) -> float | None:
-        # AVI stores only the order of decoding, in slots that are shown one after another.
         ticks = self._due.pop(0) if self._due else item.pts
         is_timed = ticks is not None and self._file.format.name not in _UNTIMED
         return float(ticks * self._stream.time_base) if is_timed else None

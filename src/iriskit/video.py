@@ -22,7 +22,7 @@ from iriskit.tracker import Tracker
 Stretch: TypeAlias = list[tuple[int, Frame]]
 Camera: TypeAlias = Iterable[ImageSource | tuple[float, ImageSource]]
 
-_STRETCH, _STRETCH_BYTES = 49, 32_000_000  # fewer frames than a tracker remembers
+_STRETCH, _STRETCH_BYTES = 49, 64_000_000  # fewer frames than a tracker remembers
 _COLOUR = (1,), (3,), (4,)  # no frame of a stack is so narrow
 _MOST_THREADS = 4  # beyond these, they wait for Python's lock
 

@@ -16,6 +16,14 @@ from iriskit.pupillometry import Scale
 from iriskit.synthetic.render import render_eye
 
 SEGMENT = "segment", "in", "--model", "fast", "--out"
+EAGER = """
+import signal
+from iriskit.batch import journal
+from iriskit.cli import app
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits ignoring it
+journal._COMMIT_EVERY = 0
+app()
+"""
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX")
 
 
@@ -27,10 +35,7 @@ def masks():
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_stopped_run_carries_on_to_the_same_files(how, fill, start, wait_for, cli, contents):
     fill(90)
-    eager = (
-        "from iriskit.batch import journal; journal._COMMIT_EVERY = 0; from iriskit.cli import app"
-    )
-    Path("eager.py").write_text(f"{eager}; app()")
+    Path("eager.py").write_text(EAGER)
     process = start("eager", *SEGMENT, "out", "--workers", 1)
     wait_for(lambda: len(masks()) >= 8)
     process.send_signal(getattr(signal, how))
