@@ -11,11 +11,11 @@ from iriskit.geometry.shapes import Ellipse
 from iriskit.image import Grey, ImageSource, read_grey
 from iriskit.pupillometry import openness
 
-MEMORY = 60  # frames for which a lost eye is looked for, and a doubted model is not used
+_MEMORY = 60  # frames for which a lost eye is looked for, and a doubted model is not used
 _PERIOD = 25  # frames between searches for further eyes
 _GLIDE = 0.1  # iris radii in a frame; a quicker move is a jump, which need not go on
 _DIFFERENT = 0.08  # pupil radii by which two models, or two frames, may differ
-_OPEN = 0.6
+_OPEN = 0.6  # the least openness at which the pupil is taken to show
 
 
 class _Known(NamedTuple):
@@ -76,7 +76,7 @@ class Tracker:
         if sure and quick and abs(quick.pupil.radius / sure.pupil.radius - 1) <= _DIFFERENT:
             return quick
         if sure and openness(sure) > _OPEN:  # in a blink, both are unsure
-            self._doubted_until = self._frame + MEMORY
+            self._doubted_until = self._frame + _MEMORY
         return sure
 
     def _remember(self, eyes: list[Eye]) -> None:
@@ -92,5 +92,5 @@ class Tracker:
                     x, y = eye.pupil.x - before.x, eye.pupil.y - before.y
                     limbus = replace(limbus, x=limbus.x + x, y=limbus.y + y)
             seen.append(_Known(eye.pupil, limbus, self._frame))
-        self._known = seen + [known for known in lost if self._frame - known.frame < MEMORY]
+        self._known = seen + [known for known in lost if self._frame - known.frame < _MEMORY]
         self._frame += 1
