@@ -4,6 +4,8 @@ BIN := .venv/bin
 THEIRS := .venv/open-iris
 PUPIL := .venv/pupil-detectors
 CORPUS ?= $(IRISKIT_CORPUS)
+# For the scripts that import ONNX Runtime before iriskit does.
+export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test lint format bench bench-loader bench-tuning bench-robustness wheel-check \
 	bench-workloads bench-jitter bench-thumbnails damage-check \

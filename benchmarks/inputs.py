@@ -52,7 +52,7 @@ def write_video(path, frames, rate=30):
         stream = file.add_stream("h264", rate, {"crf": "18", "preset": "fast"})
         for number, grey in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = grey.shape
+                stream.codec_context.height, stream.codec_context.width = grey.shape
             file.mux(stream.encode(av.VideoFrame.from_ndarray(grey, "gray")))
         file.mux(stream.encode())
     return path

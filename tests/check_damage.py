@@ -84,7 +84,7 @@ def write_videos(folder):
     for name in ("h264.mp4", "h264.mkv", "h264.ts", "h264.h264", "mpeg4.avi", "vp9.webm"):
         with av.open(str(folder / name), "w", container_options={"fflags": "bitexact"}) as file:
             stream = file.add_stream(Path(name).stem, 25)
-            stream.height, stream.width = grey.shape
+            stream.codec_context.height, stream.codec_context.width = grey.shape
             for shift in range(4):
                 file.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(grey, shift), "gray")))
             file.mux(stream.encode())

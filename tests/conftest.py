@@ -75,9 +75,10 @@ def film():
 
     def write(path, frames, times=None, codec="h264", *, prepare=None, **options):
         with av.open(str(path), "w", container_options=options) as file:
-            stream = file.add_stream(codec, 25, {"crf": "14", "g": "10"})
-            stream.height, stream.width = frames[0].shape
-            stream.bit_rate = 0 if codec == "h264" else 4_000_000
+            quality = {"crf": "14"} if codec in ("h264", "vp9") else {}
+            stream = file.add_stream(codec, 25, {"g": "10"} | quality)
+            stream.codec_context.height, stream.codec_context.width = frames[0].shape
+            stream.codec_context.bit_rate = 0 if codec == "h264" else 4_000_000
             if times:
                 stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
             if prepare:

@@ -65,7 +65,7 @@ def test_an_avi_with_uneven_times_is_not_called_truncated(film, tmp_path):
 
 def test_deep_video_keeps_its_depth(film, tmp_path):
     def deep(stream):
-        stream.pix_fmt = "gray16le"
+        stream.codec_context.pix_fmt = "gray16le"
 
     frames = [frame.astype(np.uint16) for frame in numbered(2)]
     path = film(tmp_path / "a.mkv", frames, codec="ffv1", prepare=deep)

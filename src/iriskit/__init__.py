@@ -1,5 +1,10 @@
 """Find the iris in an eye image, in milliseconds on a CPU, and identify people by it."""
 
+import os
+
+# ONNX Runtime starts its telemetry as it is imported, and stores a device id in the home folder.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 from iriskit.api import assess, encode, segment, segment_all
 from iriskit.batch.job import segment_files
 from iriskit.errors import (

@@ -46,7 +46,7 @@ def read_frames(path: Path) -> Iterator[Frame]:
         return
     av = _av(f"{path} is a video, which")
     try:
-        with av.open(f"file:{path}", container_options=_OPTIONS, metadata_errors="ignore") as file:
+        with av.open(f"file:{path}", container_options=_OPTIONS) as file:
             if not file.streams.video or file.streams.video[0].codec_context is None:
                 raise InvalidImage(f"{path} holds no video that can be decoded.")
             yield from _decode(av, file, path)
@@ -172,7 +172,7 @@ def video_writer(path: Path) -> Iterator[Callable[[float | None, NDArray[np.uint
         even = cv2.copyMakeBorder(pixels, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
         now, step = None if time is None else round(time * _TICKS), _TICKS // _UNTIMED_RATE
         if ticks < 0:
-            (stream.height, stream.width), step = even.shape[:2], 1
+            (stream.codec_context.height, stream.codec_context.width), step = even.shape[:2], 1
         elif now is not None and before is not None:
             step = min(max(now - before, 1), _LONGEST_FRAME * _TICKS)
         ticks, before, picture = ticks + step, now, av.VideoFrame.from_ndarray(even, "rgb24")

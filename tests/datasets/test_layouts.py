@@ -204,7 +204,9 @@ def test_a_mask_that_would_be_misread_is_a_problem(name, pixels, cause, tmp_path
 
 
 def test_an_optimised_palette_keeps_the_labels(tmp_path):
-    Image.fromarray(LABELS).convert("RGB").quantize(4).save(tmp_path / "a.png")
+    picture = Image.fromarray(3 - LABELS)  # an optimiser may list the greys in any order
+    picture.putpalette(bytes([3, 3, 3, 2, 2, 2, 1, 1, 1, 0, 0, 0]))
+    picture.save(tmp_path / "a.png")
     assert np.array_equal(read_labels(tmp_path / "a.png"), LABELS)
 
 
