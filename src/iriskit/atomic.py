@@ -32,6 +32,6 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
         draft.unlink(missing_ok=True)
 
 
-def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
-    with replacing(path) as draft:
+def write_whole(path: str | os.PathLike[str], content: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as draft:
         draft.write_bytes(content)

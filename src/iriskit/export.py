@@ -94,5 +94,5 @@ def encoded(pixels: NDArray[Any], suffix: str) -> bytes:
     return file.getvalue()
 
 
-def write_picture(path: Path, pixels: NDArray[Any]) -> None:
-    write_whole(path, encoded(pixels, path.suffix))
+def write_picture(path: Path, pixels: NDArray[Any], *, private: bool = False) -> None:
+    write_whole(path, encoded(pixels, path.suffix), private=private)
