@@ -4,8 +4,22 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 from iriskit.errors import InvalidFile
+
+MAX_LINE = 1_000_000  # characters; far more than any row that iriskit writes
+
+
+def bounded_lines(file: TextIO, path: Path) -> Iterator[str]:
+    """The lines of a text file. One that is too long is refused before it fills the memory."""
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
+        if len(line) > MAX_LINE:
+            raise InvalidFile(
+                f"{path}, line {number}: it is longer than the limit of {MAX_LINE:,} characters. "
+                "Is this the right file?"
+            )
+        yield line
 
 
 def heading(cell: str) -> str:
@@ -22,8 +36,9 @@ def read_table(
     """
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            start, delimiter, header = _header(file, path, key, spelling)
-            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
+            lines = bounded_lines(file, path)
+            start, delimiter, header = _header(lines, path, key, spelling)
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
             for cells in reader:
                 cells = [cell.strip() for cell in cells]
                 if any(cells) and (
