@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from iriskit.atomic import replacing
 from iriskit.errors import InvalidImage, needs_extra
-from iriskit.image import MAX_PIXELS, Grey, is_stack, read_pages
 from iriskit.listing import VIDEO_SUFFIXES
+from iriskit.pixels import MAX_PIXELS, Grey
+from iriskit.stacks import is_stack, read_stack
 
 # FFmpeg goes by a file's content, and some of its formats are lists of other files or of addresses.
 _UNTIMED = ("h264", "hevc", "mjpeg", "jpeg_pipe", "m4v")  # for which FFmpeg makes timestamps up
@@ -42,7 +43,7 @@ def is_video(path: Path) -> bool:
 def read_frames(path: Path) -> Iterator[Frame]:
     """Every frame as it is displayed. A damaged file raises `InvalidImage` after its last."""
     if is_stack(path):
-        yield from (Frame(None, *page) for page in read_pages(path))
+        yield from (Frame(*frame) for frame in read_stack(path))
         return
     av = _av(f"{path} is a video, which")
     try:
@@ -162,7 +163,7 @@ class _Clock:
 def video_writer(path: Path) -> Iterator[Callable[[float | None, NDArray[np.uint8]], None]]:
     """A function that adds an RGB picture at a time to an H.264 file, which appears when whole.
 
-    The file's own time starts at zero.
+    The file's own time starts at zero. It shows irises, so only its owner can read it.
     """
     av, ticks, before = _av("An overlay video"), -1, None
 
@@ -180,7 +181,10 @@ def video_writer(path: Path) -> Iterator[Callable[[float | None, NDArray[np.uint
         file.mux(stream.encode(picture))
 
     try:
-        with replacing(path) as draft, av.open(f"file:{draft}", "w", format="mp4") as file:
+        with (
+            replacing(path, private=True) as draft,
+            av.open(f"file:{draft}", "w", format="mp4") as file,
+        ):
             stream = file.add_stream("h264", _UNTIMED_RATE, {"crf": "20", "preset": "veryfast"})
             stream.time_base = stream.codec_context.time_base = Fraction(1, _TICKS)
             yield add

@@ -1,37 +1,46 @@
-"""The one place that decodes an image and turns colour into grey."""
+"""The one place that decodes an image."""
 
 import io
-import itertools
 import math
 import os
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Self, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from iriskit.errors import InvalidImage, needs_extra
 from iriskit.listing import VIDEO_SUFFIXES
+from iriskit.pixels import SIZE_LIMIT, check_size, to_grey
+from iriskit.pixels import Grey as Grey
+from iriskit.pixels import to_uint8 as to_uint8
 
-Grey: TypeAlias = NDArray[Any]  # (height, width) of uint8, uint16 or float32, on any scale
+if TYPE_CHECKING:
+    from iriskit.tiff import Tiff
+
 ImageSource: TypeAlias = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[Any] | Image.Image
 )
 
-MAX_PIXELS = 120_000_000
 # Pillow knows more formats, but some of them (EPS) hand the file to an outside program.
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF")
+FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000", "GIF")
 _FORMAT_NAMES = "PNG, JPEG, BMP, TIFF, PGM, WebP, JPEG 2000, GIF or HEIC"
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are BigTIFF
 _HEIF_BRANDS = [b"ftyp" + brand for brand in b"heic heix heim heis hevc hevx mif1 msf1".split()]
 _ENOUGH = 1920  # pixels; the smallest iris that is sought, a twentieth of that, is then 96 across
-_LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels. Crop it to the eye first."
 _WARNINGS_LOCK = threading.Lock()  # the warning filters are global to the process
+if hasattr(os, "register_at_fork"):  # a child must not inherit the lock from another thread
+    os.register_at_fork(
+        before=_WARNINGS_LOCK.acquire,
+        after_in_parent=_WARNINGS_LOCK.release,
+        after_in_child=_WARNINGS_LOCK.release,
+    )
 
 
 def describe(source: ImageSource) -> str:
@@ -72,11 +81,11 @@ def read_draft(source: ImageSource, enough: float = _ENOUGH) -> Draft:
     """As `read_grey`, but a large JPEG is decoded small, with a side still `enough` pixels long."""
     name = describe(source)
     if isinstance(source, np.ndarray):
-        return Draft.whole(_from_array(source, name))
+        return Draft.whole(to_grey(source, name))
     if isinstance(source, Image.Image):
-        with _decoding(name):
-            _check_size(*source.size, name)
-            return Draft.whole(_from_pillow(ImageOps.exif_transpose(source), name))
+        with decoding(name):
+            check_size(*source.size, name)
+            return Draft.whole(grey_of(ImageOps.exif_transpose(source), name))
     if isinstance(source, bytes | bytearray | memoryview):
         return _from_file(io.BytesIO(source), name, enough)
     if isinstance(source, str | os.PathLike):
@@ -91,8 +100,10 @@ def read_draft(source: ImageSource, enough: float = _ENOUGH) -> Draft:
 
 def is_plain(path: Path) -> bool:
     """Whether any program would read an image as we do: it is a common kind, and lies upright."""
-    with path.open("rb") as file, _decoding(describe(path)):
-        picture = _open(file, describe(path))
+    with path.open("rb") as file, decoding(describe(path)):
+        if open_tiff(file, describe(path)):
+            return False
+        picture = open_picture(file, describe(path))
         return (
             Image.registered_extensions().get(path.suffix.lower()) == picture.format
             and picture.format in ("JPEG", "PNG", "BMP")
@@ -101,59 +112,31 @@ def is_plain(path: Path) -> bool:
         )
 
 
-def is_stack(path: Path) -> bool:
-    """Whether a file is a TIFF of several pages. A second page of another size is a preview."""
-    with path.open("rb") as file:
-        first, second = itertools.islice(itertools.chain(_tiff_sizes(file), [None] * 2), 2)
-    return second is not None and first == second
-
-
-def read_pages(path: Path) -> Iterator[tuple[Grey, float]]:
-    """Each page of a TIFF file, and about what share of the file has been read."""
-    name, size = describe(path), path.stat().st_size
-    with path.open("rb") as file, _decoding(name):
-        picture = _open(file, name)
-        for number in itertools.count():
-            try:
-                # Of a page whose header is cut off, Pillow only warns.
-                with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
-                    warnings.filterwarnings("error", "Corrupt EXIF|Truncated File")
-                    picture.seek(number)
-            except EOFError:
-                return
-            _check_size(*picture.size, name)
-            yield _from_pillow(picture, name), file.tell() / size
-
-
 def read_raw(path: str | os.PathLike[str]) -> tuple[NDArray[Any], dict[Any, Any]]:
     """An image file's stored values (a palette's indices, not its colours), and its text fields."""
-    with Path(path).open("rb") as file, _decoding(describe(path)):
-        picture = _open(file, describe(path))
+    with Path(path).open("rb") as file, decoding(describe(path)):
+        if tiff := open_tiff(file, describe(path)):
+            return tiff.stored_values(), {}
+        picture = open_picture(file, describe(path))
         return np.asarray(picture), picture.info
 
 
-def to_uint8(grey: Grey) -> NDArray[np.uint8]:
-    """A grey image fit for display: a deep one is stretched over the 8 bits."""
-    if grey.dtype == np.uint8:
-        return grey
-    return np.asarray(cv2.normalize(grey, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))
-
-
 @contextmanager
-def _decoding(name: str) -> Iterator[None]:
+def decoding(name: str) -> Iterator[None]:
+    """Turn a decoder's errors into `InvalidImage`."""
     try:
         yield
     except InvalidImage:
         raise
     except Image.DecompressionBombError as error:
-        raise InvalidImage(f"{name} is too large; {_LIMIT}") from error
+        raise InvalidImage(f"{name} is too large; {SIZE_LIMIT}") from error
     except UnidentifiedImageError as error:
         if Path(name).suffix.lower() in VIDEO_SUFFIXES:
             raise InvalidImage(f"{name} is no image. For a video, use iriskit.track.") from error
         raise InvalidImage(
             f"{name} is not a {_FORMAT_NAMES} image, or its header is damaged."
         ) from error
-    except Exception as error:  # Pillow's decoders raise many types on damaged data
+    except Exception as error:  # decoders raise many types on damaged data
         raise InvalidImage(f"{name} is truncated or damaged: {str(error).strip()}") from error
 
 
@@ -164,14 +147,25 @@ def _quiet() -> Iterator[None]:
         yield
 
 
-def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
+def open_tiff(file: BinaryIO, name: str) -> "Tiff | None":
+    """The file as a TIFF, or None if it is none."""
+    start = file.read(4)
+    file.seek(0)
+    if start not in _TIFF_STARTS:
+        return None
+    from iriskit.tiff import Tiff  # tifffile is slow to import
+
+    return Tiff(file, name)
+
+
+def open_picture(file: BinaryIO, name: str) -> ImageFile.ImageFile:
     """An image of which only the header has been read."""
     if not (start := file.read(12)):
         raise InvalidImage(f"{name} is empty.")
     formats = _heif_format(name) if start[4:] in _HEIF_BRANDS else FORMATS
     with _quiet():
         picture = Image.open(file, formats=formats)
-    _check_size(*picture.size, name)
+    check_size(*picture.size, name)
     return picture
 
 
@@ -186,15 +180,11 @@ def _heif_format(name: str) -> tuple[str]:
 
 
 def _from_file(file: BinaryIO, name: str, enough: float) -> Draft:
-    with _decoding(name):
-        try:
-            picture = _open(file, name)
-        except UnidentifiedImageError:
-            # Pillow has no mode for a TIFF of doubles, or of colour in floats.
-            if (size := next(_tiff_sizes(file), None)) is None:
-                raise
-            _check_size(*size, name)
-            return Draft.whole(_from_deep_file(file, name))
+    with decoding(name):
+        if tiff := open_tiff(file, name):
+            grey, _ = next(tiff.greys())
+            return Draft.whole(grey)
+        picture = open_picture(file, name)
         # Pillow cuts deep colour to 8 bits, which leaves 12-bit data 16 levels.
         may_be_deep = picture.format in ("PPM", "JPEG2000") or ";16" in str(picture.tile)
         if picture.mode in ("RGB", "RGBA") and may_be_deep:
@@ -210,7 +200,7 @@ def _drafted(picture: Image.Image, name: str, enough: float) -> Draft:
     step = round(width / drafted[1][2]) if drafted else 1
     turn = picture.getexif().get(ExifTags.Base.Orientation) if step > 1 else None
     ImageOps.exif_transpose(picture, in_place=True)
-    grey = _from_pillow(picture, name)
+    grey = grey_of(picture, name)
     if step == 1:
         return Draft.whole(grey)
     width, height = (height, width) if turn in (5, 6, 7, 8) else (width, height)
@@ -220,23 +210,6 @@ def _drafted(picture: Image.Image, name: str, enough: float) -> Draft:
     return Draft(grey, (height, width), step, (x, y))
 
 
-def _tiff_sizes(file: BinaryIO) -> Iterator[tuple[int, int]]:
-    """The width and height of each page, as far as the headers can be read."""
-    file.seek(0)
-    if not (header := file.read(16)).startswith((b"II*\0", b"MM\0*", b"II+\0")):
-        return
-    with suppress(Exception):  # as in `_decoding`
-        tags = TiffImagePlugin.ImageFileDirectory_v2(header if b"+" in header[:4] else header[:8])
-        while place := tags.next:
-            file.seek(place)
-            with _quiet():
-                tags.load(file)
-                size = int(tags[ExifTags.Base.ImageWidth]), int(tags[ExifTags.Base.ImageLength])
-            yield size
-            if tags.next == place:
-                return
-
-
 def _from_deep_file(file: BinaryIO, name: str) -> Grey:
     file.seek(0)
     pixels = cv2.imdecode(
@@ -244,39 +217,13 @@ def _from_deep_file(file: BinaryIO, name: str) -> Grey:
     )
     if pixels is None:
         raise ValueError("its pixels cannot be decoded")
-    return _from_array(pixels[..., 2::-1] if pixels.ndim == 3 else pixels, name)
+    return to_grey(pixels[..., 2::-1] if pixels.ndim == 3 else pixels, name)
 
 
-def _from_pillow(picture: Image.Image, name: str) -> Grey:
+def grey_of(picture: Image.Image, name: str) -> Grey:
     if picture.mode == "LAB":
         picture = picture.getchannel("L")
     elif picture.mode == "P":
         picture = picture.convert("RGBA")  # a palette may hold transparency
     is_grey = picture.mode in ("L", "F") or picture.mode.startswith("I")
-    return _from_array(np.asarray(picture if is_grey else picture.convert("L")), name)
-
-
-def _check_size(width: int, height: int, name: str) -> None:
-    if width * height > MAX_PIXELS:
-        raise InvalidImage(f"{name} is {width} x {height} pixels; {_LIMIT}")
-
-
-def _from_array(array: NDArray[Any], name: str) -> Grey:
-    channels = array.shape[2] if array.ndim == 3 else 1
-    if array.ndim not in (2, 3) or channels not in (1, 3, 4) or array.size == 0:
-        raise InvalidImage(
-            f"{name} has shape {array.shape}; an image is (height, width), or (height, width, "
-            "channels) with 1, 3 or 4 channels."
-        )
-    if array.dtype.kind not in "buif":
-        raise InvalidImage(f"{name} holds {array.dtype} values, which are not grey levels.")
-    _check_size(array.shape[1], array.shape[0], name)
-    if array.dtype not in (np.uint8, np.uint16):
-        with np.errstate(over="ignore", invalid="ignore"):
-            array = array.astype(np.float32, copy=False)
-        if not np.isfinite(array).all():
-            raise InvalidImage(f"{name} holds NaN or infinite values.")
-    array = np.ascontiguousarray(array)
-    if channels == 1:
-        return array.reshape(array.shape[:2])
-    return cv2.cvtColor(array, cv2.COLOR_RGB2GRAY)
+    return to_grey(np.asarray(picture if is_grey else picture.convert("L")), name)
