@@ -9,7 +9,9 @@ from typing import Annotated
 import typer
 
 from iriskit.cli.console import refuse, say, tracked
+from iriskit.datasets.drawings import LeftOut
 from iriskit.datasets.layouts import read_dataset
+from iriskit.datasets.names import spelled_as
 from iriskit.datasets.sample import Sample
 from iriskit.parallel import map_in_threads
 
@@ -56,13 +58,19 @@ def read_samples(
         pattern = re.compile(subject) if subject else None
     except re.error as error:
         refuse(f"--subject is not a regular expression: {error}.")
-    samples = read_dataset(data, problems, subject=pattern, labelled=labelled)
+    left_out = LeftOut()
+    samples = read_dataset(data, problems, subject=pattern, labelled=labelled, left_out=left_out)
+    if left_out.images:
+        say(f"Undrawn images left out: {len(left_out.images)}, such as {left_out.images[0]}.")
+    if left_out.shapes:
+        say(f"Stray shapes left out: {len(left_out.shapes)}, such as {left_out.shapes[0]}.")
     if not any(sample.subject for sample in samples):
         say("No subjects are named, so one person may stand in two splits. See --subject.")
     names = sorted({sample.set for sample in samples})
-    if unknown := set(sets or ()).difference(names):
+    chosen = {spelled_as(name, names) for name in sets or ()}
+    if unknown := chosen.difference(names):
         refuse(f"{data} has no set {min(unknown)!r}. It has: {', '.join(names)}.")
-    return [sample for sample in samples if not sets or sample.set in sets]
+    return [sample for sample in samples if not chosen or sample.set in chosen]
 
 
 def checked(samples: Sequence[Sample], problems: list[str]) -> Sequence[Sample]:

@@ -9,6 +9,7 @@ import typer
 
 from iriskit.cli.console import Convex, ConvexAll, Data, printable, progress_bar, refuse, say
 from iriskit.cli.data import Sets, Subject, checked, read_samples
+from iriskit.datasets.names import spelled_as
 from iriskit.training.recipe import PRESETS, fine_tuning, loss_terms
 from iriskit.weights import DETECTORS
 
@@ -131,6 +132,7 @@ def train(
         refuse(str(error))
 
     from iriskit.training import loop
+    from iriskit.training.batches import NO_EYE, RENDERED
     from iriskit.training.checkpoint import RunState
     from iriskit.training.hardware import Hardware
     from iriskit.training.model_files import load_trained
@@ -150,6 +152,9 @@ def train(
     )
     problems: list[str] = []
     listed = read_samples(data, sets, subject, problems)
+    sources = {sample.set for sample in listed} | {RENDERED, NO_EYE}
+    shares = {spelled_as(name, sources): weight for name, weight in recipe.shares.items()}
+    recipe = replace(recipe, shares=shares)
     samples = checked(
         [
             s

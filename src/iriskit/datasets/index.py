@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from iriskit.datasets.mask_files import CLASS_WORDS, mask_named, read_binary_mask
+from iriskit.datasets.names import folded
 from iriskit.datasets.sample import Sample, split_named
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse
@@ -20,11 +22,14 @@ _EYES = {"left": "l", "os": "l", "right": "r", "od": "r"}
 def read_index(path: Path, problems: list[str]) -> list[Sample]:
     """The samples that an index lists. Each row that cannot be read adds to `problems`."""
     samples = []
+    sets: dict[str, str] = {}  # each is spelled as in its first row
     for line, row in _rows(path):
         try:
-            samples.append(_sample(row, path.parent))
+            sample = _sample(row, path.parent)
         except ValueError as error:
             problems.append(f"{path}, line {line}: {error}")
+        else:
+            samples.append(replace(sample, set=sets.setdefault(folded(sample.set), sample.set)))
     return samples
 
 
@@ -52,7 +57,7 @@ def _sample(row: dict[str, str], folder: Path) -> Sample:
     split = split_named(row["split"]) if row.get("split") else ""
     if split is None:
         raise ValueError(f"the split {row['split']!r} is not train, val or test.")
-    subject = row.get("subject", "").casefold()
+    subject = folded(row.get("subject", ""))
     return Sample(
         located("image"),
         set=row.get("set") or folder.resolve().name,

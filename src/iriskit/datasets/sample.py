@@ -64,13 +64,18 @@ class Sample:
     limbus: Ellipse | None = None
     near: Ellipse | None = None  # roughly where the iris is; no label
     eye: str = ""  # which of the subject's two, where that is known
+    # Another one reads an image that lies within a label file.
+    image_reader: Callable[[Path], Grey] = field(default=read_grey, compare=False)
 
     @property
     def is_labelled(self) -> bool:
         return bool(self.readers or self.pupil or self.limbus)
 
+    def read_image(self) -> Grey:
+        return self.image_reader(self.image)
+
     def load(self) -> Labelled:
-        image = read_grey(self.image)
+        image = self.read_image()
         masks: dict[str, Mask] = {}
         for reader in self.readers:
             masks |= reader(image.shape)
@@ -83,7 +88,7 @@ class Sample:
     def problems(self) -> list[str]:
         """All that would keep `load` from working."""
         try:
-            shape = read_grey(self.image).shape
+            shape = self.read_image().shape
         except (IriskitError, OSError) as error:
             return [_explain(error)]
         found = []

@@ -12,7 +12,6 @@ from iriskit.atomic import replacing
 from iriskit.datasets.sample import Sample
 from iriskit.errors import InvalidFile, UnfitImage
 from iriskit.geometry.shapes import Floats
-from iriskit.image import read_grey
 from iriskit.metrics.recognition import decidability, equal_error_rate, fnmr_at
 from iriskit.parallel import map_in_threads
 from iriskit.quality import measure
@@ -55,7 +54,7 @@ def encode_all(
     """Each sample's template, on every core. Without `lashes`, they and glints are left in it."""
 
     def run(sample: Sample) -> Encoded:
-        grey = read_grey(sample.image)
+        grey = sample.read_image()
         if (eye := segmenter.surest(grey)) is None:
             return Encoded(sample, None, 0)
         mask = eye.masks.usable if lashes else eye.masks.iris

@@ -17,6 +17,7 @@ from iriskit.masks import MASK_NAMES
 from iriskit.metrics.boundaries import accuracy_rate
 from iriskit.parallel import map_in_threads
 from iriskit.segmenter import Segmenter
+from iriskit.tables import read_table
 
 AR_THRESHOLDS = (0.05, 0.1, 0.2)
 # Each measure's key in the JSON, its title and its format.
@@ -67,15 +68,20 @@ def evaluate(segmenter: Segmenter, samples: Iterable[Sample]) -> Iterator[Scored
 
 def note_training(out: Path, samples: Iterable[Sample]) -> None:
     """List a run's training images beside its model, for `trained_on`."""
-    export.write_table(
-        out / TRAINED_ON, ["file"], ({"file": str(s.image.resolve())} for s in samples)
-    )
+    export.write_table(out / TRAINED_ON, ["file"], ({"file": _listed(s)} for s in samples))
 
 
 def trained_on(model: Path | None, samples: Iterable[Sample]) -> list[Sample]:
     """The samples that the run's folder around a model lists as its training images."""
-    seen = set(export.read_column(model.with_name(TRAINED_ON), "file") if model else ())
-    return [sample for sample in samples if seen and str(sample.image.resolve()) in seen]
+    if not model or not (table := model.with_name(TRAINED_ON)).is_file():
+        return []
+    seen = {row["file"] for _, row in read_table(table, "file")}
+    return [sample for sample in samples if _listed(sample) in seen]
+
+
+def _listed(sample: Sample) -> str:
+    """An image's path as a table holds it, with any bytes that are no UTF-8 escaped."""
+    return str(sample.image.resolve()).encode(errors="backslashreplace").decode()
 
 
 def by_set(results: Iterable[Scored]) -> dict[str, list[Scored]]:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from iriskit.atomic import replacing
+from iriskit.datasets.names import spelled_as
 from iriskit.datasets.sample import Sample
 from iriskit.errors import InvalidFile
 from iriskit.evaluation.run import evaluate, summarise
@@ -72,17 +73,22 @@ class Plan:
     start: str | None = None  # a model of the preset `small`, in place of training the base
 
     def apply(self, samples: Sequence[Sample]) -> list[Sample]:
-        people = {(sample.set, sample.subject) for sample in samples}
-        unknown = [
-            f"{name}:{subject}" for name, subject in self.hold_out if (name, subject) not in people
-        ]
-        unknown += set(self.leave_out) - {name for name, _ in people}
+        subjects: dict[str, set[str]] = {}
+        for sample in samples:
+            subjects.setdefault(sample.set, set()).add(sample.subject)
+        left_out = {spelled_as(name, subjects) for name in self.leave_out}
+        unknown = sorted(left_out.difference(subjects))
+        held_out = set()
+        for typed_set, typed_subject in self.hold_out:
+            name = spelled_as(typed_set, subjects)
+            subject = spelled_as(typed_subject, subjects.get(name, ()))
+            if subject not in subjects.get(name, ()):
+                unknown.append(f"{typed_set}:{typed_subject}")
+            held_out.add((name, subject))
         if unknown:
             raise InvalidFile(f"The data has no labelled image of {', '.join(unknown)}.")
-        moved = [
-            replace(s, split="test") if (s.set, s.subject) in self.hold_out else s for s in samples
-        ]
-        return [s for s in moved if s.split == "test" or s.set not in self.leave_out]
+        moved = [replace(s, split="test") if (s.set, s.subject) in held_out else s for s in samples]
+        return [s for s in moved if s.split == "test" or s.set not in left_out]
 
 
 def run_ablation(
