@@ -1,4 +1,5 @@
 import csv
+import os
 from pathlib import Path
 
 import cv2
@@ -40,6 +41,7 @@ def test_pycocotools_and_training_read_the_coco_export(eyes, cli):
             masks = [getattr(eye.masks, category["name"]) for eye in found]
             for note, mask in zip(notes, filter(np.any, masks), strict=True):
                 assert np.array_equal(coco.annToMask(note), mask)
+                assert note["iscrowd"] == 1
                 assert (note["area"], *note["bbox"]) == (
                     mask.sum(),
                     *cv2.boundingRect(mask * np.uint8(1)),
@@ -49,12 +51,12 @@ def test_pycocotools_and_training_read_the_coco_export(eyes, cli):
 
 
 def test_osiris_gets_whole_pixels_and_angles_that_turn_upward(eyes, cli):
-    assert cli("export", "osiris", "results", "--out", "osiris").exit_code == 0
-    for stem, eye in zip(("eye", "eye.1", "eye.1.eye1"), [*eyes[0], *eyes[1]], strict=True):
-        assert np.array_equal(cv2.imread(f"osiris/a/{stem}_mask.bmp", 0), eye.masks.usable * 255)
-        lines = [
-            line.split() for line in Path(f"osiris/a/{stem}_para.txt").read_text().splitlines()
-        ]
+    Path("in/a/eye.png").rename("in/two.eyes.png")
+    cli("segment", "in", "--out", "renamed")
+    assert cli("export", "osiris", "renamed", "--out", "osiris").exit_code == 0
+    for stem, eye in zip(("eye", "two.eyes", "two.eyes.eye1"), [*eyes[0], *eyes[1]], strict=True):
+        assert np.array_equal(cv2.imread(f"osiris/{stem}_mask.bmp", 0), eye.masks.usable * 255)
+        lines = [line.split() for line in Path(f"osiris/{stem}_para.txt").read_text().splitlines()]
         for (count,), words, ellipse in zip(
             lines[:2], lines[2:], (eye.pupil, eye.limbus), strict=True
         ):
@@ -64,6 +66,28 @@ def test_osiris_gets_whole_pixels_and_angles_that_turn_upward(eyes, cli):
             assert np.abs(ellipse.reach(x, y) - 1).max() * ellipse.radius < 0.8
             turned = np.angle((x - ellipse.x + 1j * (ellipse.y - y)) * np.exp(-1j * angles))
             assert np.abs(turned).max() < 0.08
+
+
+@pytest.mark.parametrize("other", ["bo/1.png", "bo/1.EYE1.png", "ann/1.jpg"])
+def test_images_that_osiris_cannot_tell_apart_are_refused(other, cli, tmp_path):
+    rows = [
+        "file,mask",
+        "ann/1.png,masks/ann/1.png.png",
+        "ann/1.png,masks/ann/1.png.eye1.png",
+        f"{other},masks/{other}.png",
+    ]
+    (tmp_path / "results.csv").write_text("\n".join(rows))
+    result = cli("export", "osiris", tmp_path, "--out", tmp_path / "out")
+    assert "OSIRIS knows both" in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+@pytest.mark.usefixtures("eyes")
+@pytest.mark.parametrize(("kind", "pictures"), [("coco", "eye*"), ("unwrapped", "*_iris.png")])
+def test_only_their_owner_can_read_pictures_of_an_iris(kind, pictures, cli):
+    cli("export", kind, "results", "--out", "out")
+    assert {path.stat().st_mode & 0o777 for path in Path("out").rglob(pictures)} == {0o600}
 
 
 def test_an_unwrapped_iris_runs_outward_and_around(eyes, cli):
@@ -84,7 +108,7 @@ def test_a_table_from_a_spreadsheet_chooses_what_is_exported(eyes, cli, table):
     with Path("results/doubtful.csv").open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=";").writerows([rows[0].keys(), rows[0].values()])
     assert cli("export", "osiris", "results/doubtful.csv", "--out", "osiris").exit_code == 0
-    assert len(list(Path("osiris/a").iterdir())) == 2
+    assert {path.name for path in Path("osiris").glob("eye*")} == {"eye_mask.bmp", "eye_para.txt"}
 
 
 @pytest.mark.usefixtures("eyes")

@@ -13,6 +13,7 @@ import numpy as np
 from iriskit import export
 from iriskit.atomic import replacing, write_whole
 from iriskit.batch import layout
+from iriskit.datasets.names import folded
 from iriskit.errors import InvalidFile, IriskitError
 from iriskit.eye import Eye
 from iriskit.geometry import polar
@@ -60,16 +61,36 @@ def read_results(table: Path) -> list[Result]:
 
 
 def _osiris(results: Iterable[Result], out: Path) -> Iterator[str | None]:
-    """OSIRIS's mask and parameter files."""
+    """OSIRIS's mask and parameter files, all in one folder."""
 
     def convert(result: Result) -> None:
         for number, file in result.masks.items():
-            eye, stem = Eye.load(file), f"{out / result.stem}{number}"
-            export.write_picture(Path(f"{stem}_mask.bmp"), eye.masks.usable * np.uint8(255))
+            eye = Eye.load(file)
+            stem = _osiris_stem(result.image) + number
+            export.write_picture(out / f"{stem}_mask.bmp", eye.masks.usable * np.uint8(255))
             lines = [_CONTOUR_POINTS, _CONTOUR_POINTS, _contour(eye.pupil), _contour(eye.limbus)]
-            write_whole(f"{stem}_para.txt", "".join(f"{line}\n" for line in lines).encode())
+            write_whole(out / f"{stem}_para.txt", "".join(f"{line}\n" for line in lines).encode())
 
     return _each(convert, results)
+
+
+def _osiris_stem(image: Path) -> str:
+    """As OSIRIS's `extractFileName`: no folders, and nothing from the last dot on."""
+    return PureWindowsPath(image).name.rsplit(".", 1)[0]
+
+
+def _require_distinct_stems(results: Iterable[Result]) -> None:
+    """OSIRIS would take one image's mask for the other's, whatever we called the second."""
+    owners: dict[str, Result] = {}
+    for result in results:
+        for number in result.masks:
+            stem = _osiris_stem(result.image) + number
+            if (owner := owners.setdefault(folded(stem), result)) is not result:
+                raise InvalidFile(
+                    f"OSIRIS knows both {owner.image} and {result.image} as {stem}. Give the "
+                    "images different names, or export them apart: save some rows of "
+                    f"{layout.RESULTS} under another name, and name that file."
+                )
 
 
 def _contour(ellipse: Ellipse) -> str:
@@ -91,7 +112,8 @@ def _unwrapped(results: Iterable[Result], out: Path) -> Iterator[str | None]:
             texture, cover = unwrap(
                 to_uint8(grey), eye.masks.usable, *outlines, depths, SHEET[1], 2
             )
-            export.write_picture(Path(f"{stem}_iris.png"), np.rint(texture).astype(np.uint8))
+            sheet = np.rint(texture).astype(np.uint8)
+            export.write_picture(Path(f"{stem}_iris.png"), sheet, private=True)
             export.write_picture(Path(f"{stem}_mask.png"), (cover > 0.5) * np.uint8(255))
 
     return _each(convert, results)
@@ -104,11 +126,11 @@ def _coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
         grey, eyes = _load(result)
         if is_plain(result.image):
             name = result.stem + result.image.suffix
-            with replacing(out / "images/default" / name) as draft:
+            with replacing(out / "images/default" / name, private=True) as draft:
                 shutil.copyfile(result.image, draft)
         else:  # tools differ in whether they turn it upright, or can open it at all
             name = f"{result.stem}.png"
-            export.write_picture(out / "images/default" / name, to_uint8(grey))
+            export.write_picture(out / "images/default" / name, to_uint8(grey), private=True)
         masks = ((kind, getattr(eye.masks, kind)) for eye in eyes for kind in _CLASSES)
         notes = [_annotation(kind, mask) for kind, mask in masks if mask is not None and mask.any()]
         return {"file_name": name, "height": grey.shape[0], "width": grey.shape[1]}, notes
@@ -142,7 +164,7 @@ def _annotation(kind: str, mask: Mask) -> dict[str, Any]:
         "segmentation": {"size": mask.shape, "counts": counts if counts[-1] else counts[:-1]},
         "area": sum(counts[1::2]),
         "bbox": [box.left, box.top, *box.shape[::-1]],
-        "iscrowd": 0,
+        "iscrowd": 1,  # COCO's mark of run lengths; with 0, CVAT turns the mask into polygons
     }
 
 
@@ -179,7 +201,9 @@ def _each(function: Callable[[Result], Any], results: Iterable[Result]) -> Itera
 def write(kind: str, results: list[Result], out: Path) -> Iterator[str | None]:
     """Fill an empty folder. Yields None for each image, or else why it was left out."""
     export.require_empty(out)
-    if kind != "osiris" and not any(result.image.exists() for result in results):
+    if kind == "osiris":
+        _require_distinct_stems(results)
+    elif not any(result.image.exists() for result in results):
         raise _missing(results[0].image)
     write_whole(out / layout.EXPORTED, b"")
     return {"coco": _coco, "osiris": _osiris, "unwrapped": _unwrapped}[kind](results, out)
