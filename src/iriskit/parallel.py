@@ -2,10 +2,13 @@
 
 import itertools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
+
+import cv2
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -46,3 +49,27 @@ def map_in_threads(
     count = usable_cores() if workers is None else workers
     with ThreadPoolExecutor(count) as pool:
         yield from map_in_order(pool, function, items, lambda: 2 * count)
+
+
+class _OpenCvPool:
+    """A fork copies no threads, and OpenCV crashes on ending those that it thinks it has."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()  # two threads may fork at once
+        self._threads = 1
+
+    def stop(self) -> None:
+        self._lock.acquire()
+        self._threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)
+
+    def restart(self) -> None:
+        cv2.setNumThreads(self._threads)
+        self._lock.release()
+
+
+if hasattr(os, "register_at_fork"):  # Windows does not fork
+    _pool = _OpenCvPool()
+    os.register_at_fork(
+        before=_pool.stop, after_in_parent=_pool.restart, after_in_child=_pool.restart
+    )

@@ -27,7 +27,7 @@ def model_file(engine: str, model: str | os.PathLike[str] | None) -> Path | None
 
 
 class Segmenter:
-    """Finds the eyes in images. One instance may be shared between threads.
+    """Finds the eyes in images. One instance may be shared by threads and forked processes.
 
     `engine` is "neural", "boundary" or "pushpull". `model` is a bundled model's name or the path of
     a trained one.

@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -27,6 +28,7 @@ _LARGEST_BATCH = 16  # files in one task
 # they are slow to start, so they are used from these sizes on.
 _MANY_FILES, _MANY_STRETCHES = 600, 40
 _MOST_FOR_A_VIDEO = 8  # workers; one process decodes for them all
+_MOST_ON_WINDOWS = 61  # workers; ProcessPoolExecutor refuses more there
 _PATIENCE = 20  # seconds, for a scheduler and its first worker
 
 
@@ -71,6 +73,8 @@ def _run(function: Callable[..., Result], batch: list[tuple[Path, Extra]]) -> li
 def _in_processes(
     function: Callable[[Extra], Result], items: Iterable[Extra], workers: int
 ) -> Iterator[Result]:
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_ON_WINDOWS)
     try:
         with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve) as pool:
             # Processes that start now inherit this, and are not stopped halfway through an import.

@@ -8,6 +8,8 @@ from numba import njit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from iriskit.compiled import kernel
+
 from iriskit.recognition.template import COLUMNS, FEWEST_BITS, FILTERS
 
 Array = NDArray[Any]
@@ -75,14 +77,14 @@ def _normalised(differing: int, common: int, typical: int) -> float:
     return 0.5 - (0.5 - differing / common) * math.sqrt(min(common / typical, 1))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def distance_at(turned: Array, shift: int, gallery: Array, other: int, typical: int) -> float:
     right = _count_half(turned, shift, gallery, other, 0)
     left = _count_half(turned, shift, gallery, other, 1)
     return _normalised(right[0] + left[0], right[1] + left[1], typical)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def search(turned: Array, gallery: Array, typical: int, least: float) -> tuple[Array, Array]:
     """The distance from a probe to each of a gallery, and the index of the rough rotation.
 

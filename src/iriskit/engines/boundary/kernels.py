@@ -7,6 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from iriskit.compiled import kernel
+
 Array = NDArray[Any]
 # A feature is a kind and two boxes. The last kind is scaled by the spread of the whole patch.
 MEAN, SPREAD, HAAR, RELATIVE_HAAR = range(4)
@@ -37,7 +39,7 @@ def _feature(
     return value * gain if kind == RELATIVE_HAAR else value
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def describe(
     sums: Array, squares: Array, places: Array, gains: Array, corners: Array, scales: Array
 ) -> Array:
@@ -49,7 +51,7 @@ def describe(
     return values
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def score(
     sums: Array,
     squares: Array,
@@ -83,7 +85,7 @@ def score(
     return scores
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def best_split(table: Array, rows: Array, labels: Array, columns: Array) -> tuple[int, int]:
     """The column and bin whose split of these rows leaves the least squared error in `labels`."""
     counts = np.zeros((len(columns), BINS, 2), np.int32)
@@ -104,7 +106,7 @@ def best_split(table: Array, rows: Array, labels: Array, columns: Array) -> tupl
     return found
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def vote_centres(points: Array, height: int, width: int, nearest: int, furthest: int) -> Array:
     """Each point (x, y, gradient x, gradient y, weight) votes on the ray against its gradient."""
     votes = np.zeros((height, width), np.float32)
@@ -117,7 +119,7 @@ def vote_centres(points: Array, height: int, width: int, nearest: int, furthest:
     return votes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def vote_circles(
     points: Array, x0: float, y0: float, step: float, steps: int, least: float, most: float
 ) -> tuple[float, float, float, float]:

@@ -1,8 +1,11 @@
 """The convex prior as a plug-in: it widens the opening until what shows through it is convex."""
 
+from functools import partial
+
 import numpy as np
 
 from iriskit.engines.neural.network import Look, open_session
+from iriskit.engines.neural.session import ForkSafeSession
 from iriskit.geometry.regions import Region, Scored
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.weights import CONVEX_PRIOR
@@ -13,7 +16,7 @@ _MARGIN = 3  # pixels
 
 class ConvexPlugin:
     def __init__(self, threads: int | None, *, eyeball: bool) -> None:
-        self._session = open_session(CONVEX_PRIOR.read_bytes(), threads)
+        self._session = ForkSafeSession(partial(open_session, CONVEX_PRIOR.read_bytes(), threads))
         self._eyeball = eyeball
 
     def __call__(self, look: Look, pupil: Ellipse, limbus: Ellipse) -> list[Region]:
@@ -28,5 +31,5 @@ class ConvexPlugin:
             depth = (1 - seen.reach(*Box.of(logits.shape).grid())) * seen.radius
             logits = np.minimum(logits, _STEEPNESS * depth)
         box = Box.of_mask(logits > 0).grown(_MARGIN).within(Box.of(logits.shape))
-        (cover,) = self._session.run(None, {"logits": logits[box.slices][None]})
+        (cover,) = self._session().run(None, {"logits": logits[box.slices][None]})
         return Scored(cover[0] - 0.5, look.view.part(box))

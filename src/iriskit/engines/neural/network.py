@@ -1,11 +1,13 @@
 """Run the network on a view of an image."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
+from iriskit.engines.neural.session import ForkSafeSession
 from iriskit.errors import InvalidFile, Unavailable
 from iriskit.geometry.shapes import Floats, Mask
 from iriskit.geometry.view import View, standardise
@@ -63,18 +65,19 @@ class Network:
     def __init__(self, path: Path, threads: int | None, device: str = "cpu") -> None:
         model = path.read_bytes()
         try:
-            self._session = open_session(model, threads, device)
+            self._session = ForkSafeSession(partial(open_session, model, threads, device))
         except Unavailable:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InvalidFile(
                 f"{path} is not an ONNX model, as the neural engine needs, or is damaged."
             ) from error
-        self.info = ModelInfo.from_metadata(self._session.get_modelmeta().custom_metadata_map, path)
+        metadata = self._session().get_modelmeta().custom_metadata_map
+        self.info = ModelInfo.from_metadata(metadata, path)
 
     def look(self, grey: Grey, view: View) -> Look:
         inside = view.inside(grey.shape)
         picture = standardise(view.cut(grey), inside)
-        (logits,) = self._session.run(None, {"image": picture[None, None]})
+        (logits,) = self._session().run(None, {"image": picture[None, None]})
         inside = inside[::2, ::2] & inside[1::2, 1::2]
         return Look(view.halved(), inside, dict(zip(self.info.outputs, logits[0], strict=True)))
