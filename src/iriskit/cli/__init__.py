@@ -11,13 +11,19 @@ from iriskit.cli.console import explained
 from iriskit.cli.evaluate import evaluate
 from iriskit.cli.experiment import experiment
 from iriskit.cli.gallery import galleries
+from iriskit.cli.help import add_help
 from iriskit.cli.labels import labels
 from iriskit.cli.recognise import assess, compare, enroll, identify
 from iriskit.cli.render import render
 from iriskit.cli.segment import export, segment
 from iriskit.cli.train import train
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 _COMMANDS: tuple[Callable[..., None], ...] = (
     segment,
     export,
@@ -35,6 +41,7 @@ for command in _COMMANDS:
     app.command(no_args_is_help=True)(explained(command))
 app.add_typer(galleries, name="gallery")
 app.add_typer(labels, name="labels")
+add_help(app)
 
 
 def _show_version(asked: bool) -> None:

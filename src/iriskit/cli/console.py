@@ -1,6 +1,9 @@
 """What the commands share: options, messages, progress and errors."""
 
+import errno
 import functools
+import io
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -19,6 +22,7 @@ from iriskit.segmenter import Segmenter
 Item = TypeVar("Item")
 Options = ParamSpec("Options")
 WRONG_CALL = 2
+_DISK_FULL = errno.ENOSPC, errno.EDQUOT
 _EXTRAS = {
     **dict.fromkeys(("torch", "timm", "lightning", "onnx", "onnxscript", "safetensors"), "train"),
     "matplotlib": "plots",
@@ -68,6 +72,12 @@ results = Console(markup=False, highlight=False, emoji=False)
 def printable(text: str) -> str:
     """Text with what a terminal would act on, or could not show, spelt out."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def escape_unencodable_output() -> None:
+    """Have stdout spell out what its encoding lacks, as Python has stderr do."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def say(text: str) -> None:
@@ -123,6 +133,15 @@ def tracked(items: Iterable[Item], total: int, description: str) -> Iterator[Ite
         yield from progress.track(items, total=total, description=description)
 
 
+def _explanation(error: OSError) -> str:
+    if error.errno in _DISK_FULL:
+        disk = (
+            f"The disk of {Path(error.filename).parent.absolute()}" if error.filename else "A disk"
+        )
+        return f"{disk} is full ({error.strerror}). Free some space there, or write elsewhere."
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+
+
 def explained(command: Callable[Options, None]) -> Callable[Options, None]:
     """Turn the errors that a user can mend into a message."""
 
@@ -137,7 +156,7 @@ def explained(command: Callable[Options, None]) -> Callable[Options, None]:
         except BrokenPipeError:
             raise
         except OSError as error:
-            refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+            refuse(_explanation(error))
         except IriskitError as error:
             refuse(str(error))
 
