@@ -15,6 +15,20 @@ VIDEO_SUFFIXES = frozenset(
     | {".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mxf", ".y4m"}
     | {".h264", ".264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
 )
+# Pictures and videos that get no row, and are only counted.
+UNSUPPORTED_SUFFIXES = frozenset(
+    {".dcm", ".dicom", ".ima", ".nii", ".nrrd", ".mha", ".e2e", ".fda"}  # medical
+    | {".raw", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".orf"}  # camera raw
+    | {".raf", ".rw2", ".pef", ".srw", ".x3f", ".3fr", ".iiq", ".rwl"}
+    | {".svg", ".eps", ".psd", ".psb", ".xcf", ".emf", ".wmf"}  # drawings
+    | {".exr", ".hdr", ".jxl", ".jxr", ".jls", ".tga", ".pcx", ".qoi", ".dds", ".dpx"}  # pictures
+    | {".sgi", ".ras", ".pam", ".mpo", ".apng", ".fits"}
+    | {".czi", ".nd2", ".lif", ".lsm", ".oib", ".oif", ".oir", ".vsi", ".ims"}  # microscopes
+    | {".zvi", ".stk", ".svs", ".ndpi", ".btf", ".dm3", ".dm4"}
+    | {".seq", ".cine", ".mraw", ".ser", ".fmf", ".ufmf", ".dcimg"}  # high-speed cameras
+    | {".r3d", ".braw", ".vob", ".dv", ".m2v", ".3g2", ".f4v", ".rm", ".rmvb", ".divx"}  # videos
+    | {".qt", ".ivf", ".yuv", ".mj2", ".dav"}
+)
 
 
 def walk(

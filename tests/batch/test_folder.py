@@ -4,7 +4,9 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -65,7 +67,9 @@ def test_a_full_disk_leaves_nothing_half_written(room, fill, cli, contents, monk
     with monkeypatch.context() as patch:
         patch.setattr(atomic.Path, "replace", full)
         result = cli(*SEGMENT, "out")
-    assert (result.exit_code, "No space left" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert f"The disk of {Path('out').absolute()}" in result.stderr
+    assert "is full" in result.stderr
     assert contents("out").items() < contents("whole").items()
     assert "were done before" in cli(*SEGMENT, "out").stderr
     assert contents("out") == contents("whole")
@@ -87,6 +91,25 @@ def test_a_journal_that_cannot_grow_stops_the_run_with_a_message(fill, cli, cont
     for out in ("out", "whole"):
         cli(*SEGMENT, out)
     assert contents("out") == contents("whole")
+
+
+def test_a_full_disk_under_the_journal_is_named(fill, cli, monkeypatch):
+    fill(20)
+    monkeypatch.setattr(journal, "_VERSION_1", f"PRAGMA max_page_count = 2; {journal._VERSION_1}")
+    assert f"The disk of {Path('out').absolute()} is full" in cli(*SEGMENT, "out").stderr
+
+
+def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):
+    counts = []
+
+    def pool(workers, *_):
+        counts.append(workers)
+        return ThreadPoolExecutor(1)
+
+    monkeypatch.setattr(pools, "ProcessPoolExecutor", pool)
+    monkeypatch.setattr(pools, "sys", SimpleNamespace(platform="win32"))
+    list(pools.map_files(max, [], 1000, workers=128))
+    assert counts == [61]
 
 
 def test_a_video_carries_on_from_where_it_stopped(film, cli, contents, tmp_path, monkeypatch):

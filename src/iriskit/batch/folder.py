@@ -3,15 +3,16 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from iriskit import export
-from iriskit.atomic import replacing, write_whole
+from iriskit.atomic import replacing
 from iriskit.batch import layout, plan
 from iriskit.batch.job import Job, unreadable
 from iriskit.batch.journal import Damaged, Entry, Journal, open_journal
+from iriskit.batch.outputs import Outputs
 from iriskit.batch.pools import as_given, map_files, map_stretches
 from iriskit.errors import InvalidFile
 from iriskit.frames import video_writer
@@ -33,9 +34,14 @@ class Step(NamedTuple):
 class Run:
     """Call `work`, and then `finish`."""
 
-    def __init__(self, journal: Journal, out: Path, job: Job, changed: int) -> None:
-        self._journal, self._out, self._job = journal, out, job
-        self.total, self.changed = journal.count(), changed
+    def __init__(self, journal: Journal, outputs: Outputs, job: Job, planned: plan.Plan) -> None:
+        self._journal = journal
+        self._outputs = outputs
+        self._out = outputs.folder
+        self._job = job
+        self.total = journal.count()
+        self.changed = planned.changed
+        self.unsupported = planned.unsupported
         self.done_before = self.total - journal.count(_TO_DO)
         self.report = Report(job.settings)
 
@@ -52,7 +58,8 @@ class Run:
                     yield Step(done + step.done, step.message)
                 continue
             for path, content in outcome.files.items():
-                write_whole(self._out / path, content)
+                self._outputs.write(entry.name, path, content)
+            self._journal.note_source(entry, outcome.source)
             first = outcome.rows[0]
             if first["message"]:
                 first["message"] = as_given(first["message"], entry.path)
@@ -61,10 +68,15 @@ class Run:
 
     def _video(self, entry: Entry, workers: int | None) -> Iterator[Step]:
         video, has_eye = Stretches(entry.path, entry.frames), entry.eyes > 0
-        overlay, add = layout.overlay(entry.name, video=True), None
+        overlay = layout.overlay(entry.name, video=True)
+        keeps_overlay = self._outputs.is_protected(entry.name, overlay)
+        add = None
+        if not entry.frames:
+            with suppress(OSError):  # reading its frames fails too, and says why
+                self._journal.note_source(entry, export.checksum(entry.path))
         with ExitStack() as stack:
             for digest in map_stretches(self._job.digest, video, workers):
-                for frame in digest.overlays:
+                for frame in () if keeps_overlay else digest.overlays:
                     add = add or stack.enter_context(video_writer(self._out / overlay))
                     add(*frame)
                 self._journal.add(entry, digest.rows, None)
@@ -72,7 +84,10 @@ class Run:
                 yield Step(digest.progress)
         failures = [unreadable(entry.path, video.failure)] if video.failure else []
         status = "unreadable" if failures else "ok" if has_eye else "no_eye"
-        self._journal.add(entry, failures, status, [overlay] if add else [])
+        self._journal.add(entry, failures, status, [overlay] if add or keeps_overlay else [])
+        if add:
+            self._journal.note_checksum(entry.name, overlay, export.checksum(self._out / overlay))
+            self._journal.commit()  # or a kill would leave an overlay that may have been edited
         empty = None if has_eye else str(no_eye(str(entry.path)))
         yield Step(1, failures[0]["message"] if failures else empty)
 
@@ -85,7 +100,7 @@ class Run:
                     self.report.add(row, row.pop(THUMBNAIL, None))
                     table.add(row)
                 if plot := self.report.end_file(str(entry.path), entry.status or ""):
-                    write_whole(self._out / layout.trace(entry.name), plot.encode())
+                    self._outputs.write(entry.name, layout.trace(entry.name), plot.encode())
         with self._final(layout.REPORT) as draft:
             draft.write_text(self.report.html(), "utf-8", "backslashreplace")
         self._journal["running"] = False
@@ -110,13 +125,22 @@ class Run:
             self._journal.commit()
 
 
+def _require_inputs(paths: Sequence[Path]) -> None:
+    unsupported: Counter[str] = Counter()
+    if any(layout.inputs(paths, in_order=False, unsupported=unsupported)):
+        return
+    message = f"There is no image or video in {', '.join(map(str, paths))}"
+    if unsupported:
+        message += f" but {layout.describe_unsupported(unsupported)}. Convert to PNG, TIFF or MP4"
+    raise InvalidFile(f"{message}.")
+
+
 @contextmanager
 def open_run(
     paths: Sequence[Path], out: Path, job: Job, *, overwrite: bool = False
 ) -> Iterator[Run]:
     """A run over these images, videos and folders. What `out` has from the same run is kept."""
-    if not any(next(layout.inputs(path, in_order=False), None) for path in paths):
-        raise InvalidFile(f"There is no image or video in {', '.join(map(str, paths))}.")
+    _require_inputs(paths)
     file = out / layout.JOURNAL
     if overwrite and file.exists():
         try:
@@ -128,9 +152,9 @@ def open_run(
     try:
         with open_journal(file) as journal:
             is_blank = journal["settings"] is None
-            changed = plan.prepare(journal, paths, out, job, overwrite)
+            planned = plan.prepare(journal, paths, out, job, overwrite)
             is_blank = False
-            yield Run(journal, out, job, changed)
+            yield Run(journal, Outputs(journal, out, overwrite=overwrite), job, planned)
     finally:
         if is_blank:  # a refused run leaves nothing behind
             file.unlink()

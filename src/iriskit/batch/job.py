@@ -61,6 +61,7 @@ class Outcome:
 
     rows: list[Row] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
+    source: int | None = None  # the image's checksum
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,9 @@ class Job:
             require_file(path)
             if is_video(path):
                 return Outcome()
+            # First, so that a file which changes meanwhile is segmented again by the next run.
+            source = export.checksum(path) if name else None
             draft = read_draft(path)
-            source = {layout.SOURCE: str(export.checksum(path))} if name else {}
             is_drawn = name and (self.overlays or self.explain)
             grey = read_grey(path) if is_drawn and draft.step > 1 else draft.grey
         except (InvalidImage, OSError) as error:
@@ -123,7 +125,7 @@ class Job:
         for eye, row in zip(eyes, rows, strict=False):
             labels, row["mask"] = eye.masks.labels(), layout.mask(name, row["eye"])
             files[row["mask"]], row[THUMBNAIL] = (
-                eye.to_png(labels, **source),
+                eye.to_png(labels, **{layout.SOURCE: str(source)}),
                 thumbnail(draft, (eye, labels)),
             )
         if not eyes:
@@ -134,7 +136,7 @@ class Job:
             from iriskit.explain import explanation  # it imports Numba
 
             files[layout.stages(name)] = export.encoded(explanation(grey, segmenter), ".jpg")
-        return Outcome(rows, files)
+        return Outcome(rows, files, source)
 
     def digest(self, stretch: Stretch) -> Digest:
         """Measure some frames. The middle one and the least sure eye get a thumbnail."""

@@ -1,5 +1,6 @@
 """What a folder of results holds and still lacks, in SQLite, so that memory need not grow."""
 
+import errno
 import json
 import os
 import sqlite3
@@ -14,11 +15,11 @@ from typing import Any, NamedTuple
 from iriskit.errors import InvalidFile
 from iriskit.rows import Row
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PAGE = 500
 _COMMIT_EVERY = 1.0  # seconds
 # Paths are bytes, since SQLite's text cannot hold every file name.
-_SCHEMA = f"""
+_VERSION_1 = """
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE files (
@@ -29,10 +30,22 @@ CREATE INDEX by_inode ON files (inode);
 CREATE TABLE parts (id INTEGER PRIMARY KEY, file INTEGER, rows BLOB);
 CREATE INDEX by_file ON parts (file);
 CREATE TABLE litter (name TEXT PRIMARY KEY);
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = 1;
 COMMIT;
 """
-_RESET = "status = NULL, done_at = NULL, eyes = 0, frames = 0, outputs = '[]'"
+# It leaves its transaction open: after a refused run, the release that made the file can go on.
+# Version 1 noted no checksums, so its outputs stay without, and may all have been edited.
+_TO_VERSION_2 = """
+BEGIN;
+ALTER TABLE files ADD COLUMN source INTEGER;
+CREATE TABLE written (name TEXT, path TEXT, checksum INTEGER, PRIMARY KEY (name, path))
+    WITHOUT ROWID;
+INSERT INTO written SELECT name, value, NULL FROM files, json_each(outputs) WHERE name NOT NULL;
+UPDATE files SET done_at = stamp WHERE done_at IS NULL;
+PRAGMA user_version = 2;
+"""
+_ENTRY = "id, path, place, name, done_at != stamp, source, status, eyes, frames, outputs"
+_RESET = "status = NULL, eyes = 0, frames = 0, outputs = '[]'"
 
 
 class Entry(NamedTuple):
@@ -42,7 +55,8 @@ class Entry(NamedTuple):
     path: Path  # as it was given
     place: Path  # absolute
     name: str  # of its outputs; empty until it has one
-    is_changed: bool  # since its results were made
+    is_touched: bool  # its stamp is not that of the last run
+    source: int | None  # the checksum that it had when its results were made
     status: str | None  # None until it is done
     eyes: int  # rows with one
     frames: int  # of a video, so far
@@ -105,24 +119,22 @@ class Journal:
     def entries(self, where: str = "1") -> Iterator[Entry]:
         """The inputs in order. They may be changed on the way."""
         query = (
-            "SELECT rank, id, path, place, name, done_at != stamp, status, eyes, frames, outputs "
-            f"FROM files WHERE rank > ? AND ({where}) ORDER BY rank LIMIT {_PAGE}"
+            f"SELECT rank, {_ENTRY} FROM files WHERE rank > ? AND ({where}) "
+            f"ORDER BY rank LIMIT {_PAGE}"
         )
         rank = b""
         while page := self._run(query, [rank]).fetchall():
-            for _, key, path, place, name, changed, status, eyes, frames, outputs in page:
-                with _decoding():
-                    path, place = Path(os.fsdecode(path)), Path(os.fsdecode(place))
-                    state = bool(changed), status, int(eyes), int(frames), json.loads(outputs)
-                yield Entry(key, path, place, name or "", *state)
+            yield from (_entry(*row[1:]) for row in page)
             rank = page[-1][0]
 
-    def left_out(self) -> Iterator[tuple[Path, str]]:
-        """The place and name of each file in which eyes were found, and that is no input now."""
-        for place, name in self._run("SELECT place, name FROM files WHERE rank IS NULL AND eyes"):
-            with _decoding():
-                path = Path(os.fsdecode(place))
-            yield path, str(name)
+    def left_out(self) -> Iterator[Entry]:
+        """The inputs of earlier runs that are none now."""
+        query = f"SELECT {_ENTRY} FROM files WHERE rank IS NULL AND name NOT NULL"
+        return (_entry(*row) for row in self._run(query))
+
+    def accept_stamps(self) -> None:
+        """Note that all results, and those to come, are of the inputs as they were listed."""
+        self._run("UPDATE files SET done_at = stamp WHERE done_at IS NOT stamp")
 
     def is_input(self, path: Path) -> bool:
         """Whether a file is one of the inputs, under whichever name."""
@@ -140,14 +152,26 @@ class Journal:
         """Drop these files' results and names, and count their outputs as litter."""
         self._run(f"REPLACE INTO litter SELECT name FROM files WHERE name NOT NULL AND {where}")
         self._run(f"DELETE FROM parts WHERE file IN (SELECT id FROM files WHERE {where})")
-        self._run(f"UPDATE files SET {_RESET}, name = NULL, folded = NULL WHERE {where}")
+        self._run(
+            f"UPDATE files SET {_RESET}, source = NULL, name = NULL, folded = NULL WHERE {where}"
+        )
         self._run("DELETE FROM files WHERE rank IS NULL AND name IS NULL")
 
     def reset(self, entry: Entry) -> None:
-        """The same for one file, which keeps its name."""
-        self.add_litter(entry.name)
+        """Drop one file's rows. It keeps its name and its outputs."""
         self._run("DELETE FROM parts WHERE file = ?", [entry.id])
         self._run(f"UPDATE files SET {_RESET} WHERE id = ?", [entry.id])
+
+    def note_source(self, entry: Entry, checksum: int | None) -> None:
+        self._run("UPDATE files SET source = ? WHERE id = ?", [checksum, entry.id])
+
+    def note_checksum(self, name: str, path: str, checksum: int) -> None:
+        self._run("REPLACE INTO written VALUES (?, ?, ?)", [name, path, checksum])
+
+    def checksums(self, name: str) -> dict[str, int | None]:
+        """Those of an input's outputs as they were written, by path."""
+        found = self._run("SELECT path, checksum FROM written WHERE name = ?", [name])
+        return {str(path): checksum for path, checksum in found}
 
     def add_litter(self, name: str) -> None:
         self._run("REPLACE INTO litter VALUES (?)", [name])
@@ -160,6 +184,7 @@ class Journal:
         return (str(name) for (name,) in self._run("SELECT name FROM litter"))
 
     def clear_litter(self) -> None:
+        self._run("DELETE FROM written WHERE name IN (SELECT name FROM litter)")
         self._run("DELETE FROM litter")
 
     def add(
@@ -171,7 +196,7 @@ class Journal:
         frames = max((row["frame"] + 1 for row in rows if row["frame"] is not None), default=0)
         self._run("INSERT INTO parts (file, rows) VALUES (?, ?)", [entry.id, part])
         self._run(
-            "UPDATE files SET done_at = stamp, status = ?, eyes = eyes + ?, "
+            "UPDATE files SET status = ?, eyes = eyes + ?, "
             "frames = max(frames, ?), outputs = ? WHERE id = ?",
             [status, eyes, frames, json.dumps(list(outputs)), entry.id],
         )
@@ -187,6 +212,23 @@ class Journal:
             yield from rows
         if rows is None:
             raise sqlite3.DatabaseError("a file's rows are missing")
+
+
+def _entry(key: int, path: bytes, place: bytes, name: str | None, *state: Any) -> Entry:
+    is_touched, source, status, eyes, frames, outputs = state
+    with _decoding():
+        return Entry(
+            id=key,
+            path=Path(os.fsdecode(path)),
+            place=Path(os.fsdecode(place)),
+            name=str(name or ""),
+            is_touched=bool(is_touched),
+            source=source,
+            status=status,
+            eyes=int(eyes),
+            frames=int(frames),
+            outputs=json.loads(outputs),
+        )
 
 
 def _inode(found: os.stat_result) -> str:
@@ -217,7 +259,9 @@ def open_journal(path: Path) -> Iterator[Journal]:
                 "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
             )
             if not (version := database.execute("PRAGMA user_version").fetchone()[0]):
-                database.executescript(_SCHEMA)
+                database.executescript(_VERSION_1)
+            if version < 2:
+                database.executescript(_TO_VERSION_2)
             if version > FORMAT_VERSION:
                 raise Damaged(f"{path.parent} was made by a newer iriskit. Add --overwrite.")
             yield Journal(database)
@@ -225,6 +269,8 @@ def open_journal(path: Path) -> Iterator[Journal]:
         kind = getattr(error, "sqlite_errorname", "")
         if kind == "SQLITE_BUSY":
             raise InvalidFile(f"Another run is writing to {path.parent}.") from error
-        if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        if kind == "SQLITE_FULL":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
+        if kind.startswith(("SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
             raise OSError(None, str(error).capitalize(), str(path.parent)) from error
         raise Damaged(f"{path} is damaged ({error}). Start again with --overwrite.") from error

@@ -3,10 +3,11 @@
 import itertools
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from iriskit.listing import SUFFIXES, VIDEO_SUFFIXES, walk
+from iriskit.listing import SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES, walk
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 RESULTS, REPORT, JOURNAL = "results.csv", "report.html", ".iriskit-progress"
@@ -14,6 +15,7 @@ EXPORTED = ".iriskit-export"  # marks a folder of exports, which are no inputs
 SOURCE = "source_crc32"  # a mask's text field, by which to know its image again
 FOLDERS = MASKS, OVERLAYS, STAGES, TRACES = "masks", "overlays", "stages", "traces"
 _READ = SUFFIXES | VIDEO_SUFFIXES
+_LISTED = _READ | UNSUPPORTED_SUFFIXES
 _FURTHER_EYE = re.compile(r"\.eye\d+$", re.IGNORECASE)
 _LIKE_OUTPUT = re.compile(r"\.\w+\.(png|jpg|mp4|svg)$", re.IGNORECASE)
 _NUMBER = re.compile(r"(\.\d+)*(\.eye\d+)?$")
@@ -34,6 +36,11 @@ def stages(name: str) -> str:
 
 def trace(name: str) -> str:
     return f"{TRACES}/{name}.svg"
+
+
+def shows_iris(path: str) -> bool:
+    """Whether an output holds the iris's texture, and so could be matched."""
+    return path.partition("/")[0] in (OVERLAYS, STAGES)
 
 
 def name_of(mask_path: str) -> str | None:
@@ -67,15 +74,31 @@ def free_name(parts: tuple[str, ...], is_taken: Callable[[str], bool]) -> str:
     return next(name for name in names if not (is_taken(name) or _FURTHER_EYE.search(name)))
 
 
-def inputs(paths: Paths, *, in_order: bool = True) -> Iterator[Path]:
-    """The files that were named, and the images and videos in the folders."""
+def inputs(
+    paths: Paths, *, in_order: bool = True, unsupported: Counter[str] | None = None
+) -> Iterator[Path]:
+    """The files that were named, and the images and videos in the folders.
+
+    A folder's files in formats that we cannot read are counted in `unsupported`, by suffix.
+    """
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        if path.is_dir():
-            yield from itertools.filterfalse(
-                _is_output, walk(path, _READ, in_order=in_order, shun=EXPORTED)
-            )
-        else:
+        if not path.is_dir():
             yield path
+            continue
+        files = walk(path, _LISTED, in_order=in_order, shun=EXPORTED)
+        for file in itertools.filterfalse(_is_output, files):
+            suffix = file.suffix.lower()
+            if suffix in _READ or suffix not in UNSUPPORTED_SUFFIXES or file.is_dir():
+                yield file
+            elif unsupported is not None:
+                unsupported[suffix] += 1
+
+
+def describe_unsupported(unsupported: Counter[str]) -> str:
+    """Such as "3 in formats that iriskit cannot read (2 .dcm, 1 .svg)"."""
+    counts = ", ".join(f"{count} {suffix}" for suffix, count in sorted(unsupported.items()))
+    formats = "a format" if len(unsupported) == 1 else "formats"
+    return f"{unsupported.total()} in {formats} that iriskit cannot read ({counts})"
 
 
 def _is_output(file: Path) -> bool:

@@ -3,16 +3,21 @@
 import functools
 import itertools
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from iriskit.atomic import DRAFTS
 from iriskit.batch import layout
-from iriskit.batch.job import Job
+from iriskit.batch.job import Job, require_file, unreadable
 from iriskit.batch.journal import Entry, Journal
-from iriskit.errors import InvalidFile
+from iriskit.batch.outputs import Outputs
+from iriskit.errors import InvalidFile, InvalidImage
 from iriskit.export import checksum
+from iriskit.frames import is_video, read_frames
+from iriskit.image import read_draft, read_raw
 from iriskit.rows import COLUMNS
 from iriskit.tables import read_table
 
@@ -21,15 +26,23 @@ _FINAL = layout.RESULTS, layout.REPORT
 _FIRST_COLUMNS = COLUMNS.index("message") + 1  # those that every release writes
 
 
-def prepare(journal: Journal, paths: Sequence[Path], out: Path, job: Job, overwrite: bool) -> int:
-    """List and name the inputs, and clear away old outputs. Returns the number that changed."""
-    journal.list_inputs(_places(paths))
+class Plan(NamedTuple):
+    changed: int  # inputs whose content is not that of the last run
+    unsupported: Counter[str]  # files in formats that we cannot read, by suffix
+
+
+def prepare(journal: Journal, paths: Sequence[Path], out: Path, job: Job, overwrite: bool) -> Plan:
+    """List and name the inputs, and clear away old outputs."""
+    outputs = Outputs(journal, out, overwrite=overwrite)
+    unsupported: Counter[str] = Counter()
+    journal.list_inputs(_places(paths, unsupported))
     shared = _shared_folder(paths)
+    _require_links_intact(journal, outputs)
     if overwrite:
         journal.forget("1")
         _litter_from_table(journal, out / layout.RESULTS)
     else:
-        _require_same_run(journal, out, job)
+        _require_same_run(journal, outputs, job)
         journal.forget("rank IS NULL")
         # Inputs that are added under another shared folder would be named by another rule.
         is_mixed = journal.count("name IS NULL") and journal.count("name NOT NULL")
@@ -38,54 +51,144 @@ def prepare(journal: Journal, paths: Sequence[Path], out: Path, job: Job, overwr
                 f"{out} names its files by their paths below {Path(*journal['shared'])}, but these "
                 f"inputs share {Path(*shared)}. {_WAY_OUT}"
             )
-    changed = 0
-    for entry in journal.entries("name NOT NULL"):
-        changed += entry.is_changed
-        if not _is_current(entry, out, job):
-            journal.reset(entry)
+    changed = _reset_outdated(journal, outputs, job)
     if journal.count("name IS NULL"):
         journal["shared"] = shared
-    _name_inputs(journal, out, len(shared), overwrite)
-    for path in _outdated(journal, out):
+    _name_inputs(journal, outputs, len(shared), overwrite)
+    _require_unedited(journal, outputs)
+    for path in _outdated(journal, outputs):
         if journal.is_input(path):
             raise InvalidFile(
                 f"{path} is an input, and would be written over. Choose another folder."
             )
     was_stopped = journal["running"]
-    journal["settings"], journal["running"] = job.settings, True
+    journal["settings"] = job.settings
+    journal["running"] = True
+    journal.accept_stamps()
     journal.commit()
-    for path in _outdated(journal, out):
+    for path in _outdated(journal, outputs):
         path.unlink(missing_ok=True)
     journal.clear_litter()
     journal.commit()
     if was_stopped:
         _remove_drafts(out)
-    return changed
+    return Plan(changed, unsupported)
 
 
-def _places(paths: Sequence[Path]) -> Iterator[tuple[int, Path, Path]]:
+def _places(paths: Sequence[Path], unsupported: Counter[str]) -> Iterator[tuple[int, Path, Path]]:
     resolved = functools.lru_cache(maxsize=64)(Path.resolve)
+    # A folder that is named twice, or lies in another that is named, must not be counted twice.
+    folders = {path.resolve(): number for number, path in enumerate(paths) if path.is_dir()}
+    counted = {n for folder, n in folders.items() if folders.keys().isdisjoint(folder.parents)}
     for number, given in enumerate(paths):
-        for path in layout.inputs(given, in_order=False):
+        counter = unsupported if number in counted else None
+        for path in layout.inputs(given, in_order=False, unsupported=counter):
             yield number, path, resolved(path.parent) / path.name  # a link keeps its own name
 
 
-def _require_same_run(journal: Journal, out: Path, job: Job) -> None:
+def _reset_outdated(journal: Journal, outputs: Outputs, job: Job) -> int:
+    """Mark the inputs that must be segmented again. Returns how many of them have changed."""
+    # A run that was stopped before it noted any result may still have left outputs.
+    has_other_options = journal["settings"] != job.settings
+    was_stopped = journal["running"]
+    changed = 0
+    for entry in journal.entries("name NOT NULL"):
+        is_changed = entry.is_touched and not _has_same_content(entry, outputs)
+        is_outdated = is_changed or has_other_options
+        if not is_outdated and _is_complete(entry, outputs.folder, job):
+            continue
+        is_unfinished_video = entry.frames and was_stopped
+        if is_unfinished_video or outputs.existing(entry.name):
+            _require_readable(entry.path, entry.name, outputs, decode=True)
+        journal.reset(entry)
+        if is_outdated:
+            journal.note_source(entry, None)
+            journal.add_litter(entry.name)
+        changed += is_changed
+    return changed
+
+
+def _has_same_content(entry: Entry, outputs: Outputs) -> bool:
+    """Whether an input is known to be as it was when its results were made."""
+    try:
+        require_file(entry.path)
+        if entry.source is not None:
+            return checksum(entry.path) == entry.source
+        # The journal is of version 1, or the run was killed before it noted this input.
+        _, text = read_raw(outputs.folder / layout.mask(entry.name, 0))
+        return str(checksum(entry.path)) == text.get(layout.SOURCE)
+    except (InvalidImage, OSError):
+        return False
+
+
+def _require_readable(path: Path, name: str, outputs: Outputs, *, decode: bool) -> None:
+    """Results are given up only for an input that can be opened and, with `decode`, decoded."""
+    try:
+        require_file(path)
+        if not decode:
+            path.open("rb").close()
+        elif is_video(path):
+            next(read_frames(path), None)
+        else:
+            read_draft(path)
+    except (InvalidImage, OSError) as error:
+        raise InvalidFile(
+            f"{outputs.folder} holds results of {path}, which cannot be read now. "
+            f"{unreadable(path, error)['message']} {_way_back(name, outputs)}"
+        ) from error
+
+
+def _require_links_intact(journal: Journal, outputs: Outputs) -> None:
+    """The files behind a link that leads nowhere are out of reach, and may not be gone."""
+    for entry in journal.left_out():
+        for folder in entry.path.parents:
+            is_dangling = os.path.islink(folder) and not os.path.exists(folder)  # noqa: PTH110, PTH114
+            if is_dangling:
+                raise InvalidFile(
+                    f"{outputs.folder} holds results of {entry.path}, but the link {folder} leads "
+                    "nowhere now. Mount its disk, or remove the link."
+                )
+
+
+def _way_back(name: str, outputs: Outputs) -> str:
+    files = ", ".join(str(outputs.folder / path) for path in outputs.existing(name))
+    drop = f"delete {files}" if files else "add --overwrite"
+    return f"Mount its disk or put it back. Or, to drop its results, {drop}."
+
+
+def _require_unedited(journal: Journal, outputs: Outputs) -> None:
+    for name in journal.litter():
+        for path in outputs.existing(name):
+            if outputs.is_protected(name, path):
+                is_known = journal.checksums(name).get(path) is not None
+                raise InvalidFile(
+                    f"{outputs.folder / path} {'was' if is_known else 'may have been'} edited, and "
+                    "would be lost, since its input or an option has changed. Move it away, or add "
+                    "--overwrite."
+                )
+
+
+def _require_same_run(journal: Journal, outputs: Outputs, job: Job) -> None:
+    out = outputs.folder
     before, now = journal["settings"], job.settings
-    if journal.count("done_at NOT NULL") and isinstance(before, dict) and before != now:
+    if journal.count("status NOT NULL OR frames") and isinstance(before, dict) and before != now:
         changes = ", ".join(
             f"{name} was {_shown(before.get(name))}, and is {_shown(value)}"
             for name, value in now.items()
             if before.get(name) != value
         )
         raise InvalidFile(f"{out} holds results made with other options ({changes}). {_WAY_OUT}")
-    for path, name in journal.left_out():
-        if path.exists():
-            raise InvalidFile(f"{out} holds results of {path}, which is no input now. {_WAY_OUT}")
-        if found := layout.existing_outputs(out, name):
+    for entry in journal.left_out():
+        if entry.place.exists():
+            if entry.eyes:
+                raise InvalidFile(
+                    f"{out} holds results of {entry.place}, which is no input now. {_WAY_OUT}"
+                )
+        # A video has no output to show for its rows until a run has ended.
+        elif outputs.existing(entry.name) or (entry.frames and journal["running"]):
             raise InvalidFile(
-                f"{out} holds results of {path}, which is gone. To drop them, delete "
-                f"{', '.join(str(out / file) for file in found)}. Or else c{_WAY_OUT[1:]}"
+                f"{out} holds results of {entry.place}, which is gone. "
+                f"{_way_back(entry.name, outputs)}"
             )
     for name in _FINAL:
         if (out / name).exists() and journal[name] is None:
@@ -109,9 +212,9 @@ def _litter_from_table(journal: Journal, table: Path) -> None:
                 journal.add_litter(name)
 
 
-def _is_current(entry: Entry, out: Path, job: Job) -> bool:
-    """Whether what has been done for an input can stay."""
-    if entry.is_changed or (entry.status == "unreadable" and not entry.eyes):
+def _is_complete(entry: Entry, out: Path, job: Job) -> bool:
+    """Whether what has been done for an unchanged input need not be done again."""
+    if entry.status == "unreadable" and not entry.eyes:
         return False
     if entry.status is None:
         return entry.frames > 0 and not job.overlays  # an overlay video cannot be added to
@@ -131,16 +234,18 @@ def _parts(path: Path) -> tuple[str, ...]:
     return Path(os.path.abspath(path)).parts  # noqa: PTH100 (it keeps links)
 
 
-def _name_inputs(journal: Journal, out: Path, shared: int, overwrite: bool) -> None:
+def _name_inputs(journal: Journal, outputs: Outputs, shared: int, overwrite: bool) -> None:
     """Name each by its path below the shared folder, so that equal names stay apart."""
+    out = outputs.folder
     has_outputs = any((out / folder).exists() for folder in layout.FOLDERS)
     for entry in journal.entries("name IS NULL"):
         parts = _parts(entry.path)
         name = layout.free_name(parts[shared:] or parts[-1:], journal.is_taken)
         journal.give_name(entry, name)
-        if has_outputs and (found := layout.existing_outputs(out, name)):
+        if has_outputs and (found := outputs.existing(name)):
             if not (overwrite or journal.is_litter(name)):
                 raise InvalidFile(f"{out / found[-1]} exists. {_WAY_OUT}")
+            _require_readable(entry.path, name, outputs, decode=False)
             journal.add_litter(name)
 
 
@@ -149,11 +254,12 @@ def _shared_start(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str,
     return tuple(part for part, _ in same)
 
 
-def _outdated(journal: Journal, out: Path) -> Iterator[Path]:
+def _outdated(journal: Journal, outputs: Outputs) -> Iterator[Path]:
+    out = outputs.folder
     yield from (out / name for name in _FINAL)
     for name in journal.litter():
         if layout.name_of(layout.mask(name, 0)):  # it stays inside the folder
-            yield from (out / path for path in layout.existing_outputs(out, name))
+            yield from (out / path for path in outputs.existing(name))
 
 
 def _remove_drafts(out: Path) -> None:

@@ -99,11 +99,14 @@ def segment(
     totals = run.report.totals
     blinks = f"{totals['blinks']} blink{'s' * (totals['blinks'] != 1)}"
     frames = f" ({totals['frames']} frames, {blinks})" if totals["frames"] else ""
+    unsupported = f"{layout.describe_unsupported(run.unsupported)}, " if run.unsupported else ""
     summary = (
         f"{counts['ok']} segmented{frames}, {counts['no_eye']} without an eye, "
-        f"{counts['unreadable']} unreadable, in {time.monotonic() - start:.1f} s: "
+        f"{counts['unreadable']} unreadable, {unsupported}in {time.monotonic() - start:.1f} s: "
         f"{out / layout.RESULTS}, {out / layout.REPORT}"
     )
+    if as_json and run.unsupported:
+        say(summary)
     print("]" if as_json else printable(summary))
     raise typer.Exit(counts["ok"] < run.total)
 
