@@ -12,6 +12,7 @@ from iriskit.evaluation.run import note_training, trained_on
 
 COMPOSED = "Caf\u00e9"
 DECOMPOSED = "Cafe\u0301"
+FULL_WIDTH = "\uff23\uff41\uff46\u00e9"
 
 
 def index(folder, *rows):
@@ -22,8 +23,8 @@ def index(folder, *rows):
 
 
 def test_a_set_is_spelled_as_in_its_first_row(tmp_path):
-    index(tmp_path, COMPOSED, DECOMPOSED, COMPOSED.upper(), "Cafe")
-    assert [sample.set for sample in read_dataset(tmp_path, [])] == [COMPOSED] * 3 + ["Cafe"]
+    index(tmp_path, COMPOSED, DECOMPOSED, COMPOSED.upper(), FULL_WIDTH, "Cafe")
+    assert [sample.set for sample in read_dataset(tmp_path, [])] == [COMPOSED] * 4 + ["Cafe"]
 
 
 def test_a_person_spelled_in_two_ways_cannot_stand_in_two_splits(tmp_path):

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 
 def folded(name: str) -> str:
-    """A name without regard to letter case, or to whether its accents are composed."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+    """A name without regard to letter case or Unicode form: composed accents, full width."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
 
 
 def spelled_as(name: str, known: Collection[str]) -> str:
