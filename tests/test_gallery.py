@@ -1,3 +1,6 @@
+import itertools
+import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -6,11 +9,14 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import iriskit
+from iriskit.gallery import MAX_NAME, database, storage
+from iriskit.gallery_files import read_entries
 from iriskit.recognition import matching
 from iriskit.recognition.encoder import DEFAULT_ENCODER
 from iriskit.recognition.template import SIZE
@@ -24,6 +30,28 @@ with iriskit.Gallery(sys.argv[1]) as gallery:
         gallery.enroll(name, iriskit.Template(gallery.encoder, random.randbytes(3072)))
         print(name, flush=True)
 """
+FORKER = """
+import os, random, signal, sys, threading, iriskit
+gallery = iriskit.Gallery(sys.argv[1])
+def new(name):
+    return name, iriskit.Template(gallery.encoder, random.randbytes(3072))
+def write():
+    for _ in range(20):
+        gallery.add([new("thread") for _ in range(25)])
+def forking():
+    for _ in range(5):
+        if not os.fork():
+            signal.alarm(10)  # ends a child that hangs
+            gallery.add([new("inherited")])
+            iriskit.Gallery(sys.argv[1]).add([new("own")])
+            os._exit(0)
+        assert os.wait()[1] == 0
+        yield new("parent")
+thread = threading.Thread(target=write)
+thread.start()
+gallery.add(forking())
+thread.join()
+"""
 
 
 def stranger(seed):
@@ -32,6 +60,20 @@ def stranger(seed):
 
 def names(matches):
     return [match.name for match in matches]
+
+
+def flipped(content, place):
+    return content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    return Path(shutil.copy(STORED / "gallery-v1.db", tmp_path))
+
+
+@pytest.fixture
+def quick_disk(monkeypatch):
+    monkeypatch.setattr(database, "_SETTINGS", [*database._SETTINGS, "synchronous = OFF"])
 
 
 @pytest.fixture
@@ -97,14 +139,19 @@ def test_an_export_that_lacks_lines_imports_nothing(lines, cause, gallery, tmp_p
         assert len(copy) == 0
 
 
-def test_removal_leaves_no_trace_in_the_folder(gallery, tmp_path):
-    gallery.add((f"person-{n:03}-{'x' * 40}", stranger(n)) for n in range(300))
-    gone = range(0, 300, 7)
-    for n in gone:
-        gallery.remove(f"person-{n:03}-{'x' * 40}")
+@pytest.mark.parametrize("longest", [12, 400])  # 400 make a name that overflows its page
+def test_removal_leaves_no_trace_in_the_folder(longest, quick_disk, tmp_path):
+    rng = np.random.default_rng(0)
+    people = {n: f"<{n:04}>" * rng.integers(1, longest) for n in rng.permutation(1000).tolist()}
+    gone = set(rng.permutation(1000)[:600].tolist())
+    with iriskit.Gallery(tmp_path / "people.db") as gallery:
+        marked = {n: (b"[%04d]" % n * SIZE)[:SIZE] for n in people}
+        gallery.add((people[n], iriskit.Template(DEFAULT_ENCODER, marked[n])) for n in people)
+        for n in people.keys() & gone:
+            gallery.remove(people[n])
     content = b"".join(path.read_bytes() for path in tmp_path.iterdir())
-    assert stranger(1).bits[:16] in content
-    assert not any(stranger(n).bits[:16] in content or b"person-%03d" % n in content for n in gone)
+    assert set(map(int, re.findall(rb"<(\d{4})>", content))) == people.keys() - gone
+    assert set(map(int, re.findall(rb"\[(\d{4})\]", content))) == people.keys() - gone
 
 
 def test_two_processes_killed_while_enrolling_lose_nothing_acknowledged(tmp_path):
@@ -149,6 +196,8 @@ def test_a_gallery_keeps_its_encoder(templates, tmp_path):
         assert gallery.encoder == "gabor-1"
         with pytest.raises(iriskit.IriskitError, match=r"encoder=gallery\.encoder"):
             gallery.enroll("ada", templates[0][0])
+    with pytest.raises(iriskit.IriskitError, match="gabor-1, not of learnt-1"):
+        iriskit.Gallery(tmp_path / "free.db", encoder="learnt-1")
 
 
 def test_a_changed_template_is_noticed(gallery, templates):
@@ -161,9 +210,124 @@ def test_a_changed_template_is_noticed(gallery, templates):
         again.identify(templates[0][1])
 
 
-def test_a_gallery_and_an_export_of_version_1_still_identify(tmp_path):
-    with iriskit.Gallery(shutil.copy(STORED / "gallery-v1.db", tmp_path)) as gallery:
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_gallery_and_export_still_identify(version, tmp_path):
+    with iriskit.Gallery(shutil.copy(STORED / f"gallery-v{version}.db", tmp_path)) as gallery:
         probe = iriskit.encode(STORED / "run-v1/seen.png", encoder=gallery.encoder)
         assert names(gallery.identify(probe)) == ["eye 20"]
-        assert gallery.import_from(STORED / "gallery-v1.jsonl") == 0
+        assert gallery.import_from(STORED / f"gallery-v{version}.jsonl") == 0
         assert gallery.names() == {"eye 20": 1, "eye 21": 1}
+        assert names(gallery.identify(probe)) == ["eye 20"]
+
+
+def test_version_1_is_read_without_a_write(version_1, tmp_path):
+    version_1.chmod(0o400)
+    with iriskit.Gallery(version_1) as gallery:
+        name, template = next(read_entries(STORED / "gallery-v1.jsonl"))
+        assert gallery.verify(name, template).is_match
+        assert names(gallery.identify(template)) == [name]
+        assert gallery.export(tmp_path / "all.jsonl") == len(gallery) == 2
+    assert version_1.read_bytes() == (STORED / "gallery-v1.db").read_bytes()
+
+
+def test_migration_erases_what_an_earlier_removal_left(version_1):
+    content = bytearray(version_1.read_bytes())
+    in_index = content.index(b"eye 21", 3 * database.PAGE)
+    content[in_index - 100 : in_index - 94] = b"eye 19"  # in the page's unused middle
+    version_1.write_bytes(content)
+    with iriskit.Gallery(version_1) as gallery, pytest.raises(iriskit.UnknownName):
+        gallery.remove("eye 19")
+    assert b"eye 19" not in version_1.read_bytes()
+
+
+def test_a_migration_that_fails_changes_nothing(version_1, monkeypatch):
+    monkeypatch.setattr(storage, "_padding", Mock(side_effect=[b"", KeyboardInterrupt]))
+    with iriskit.Gallery(version_1) as gallery, pytest.raises(KeyboardInterrupt):
+        gallery.add([])
+    assert version_1.read_bytes() == (STORED / "gallery-v1.db").read_bytes()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("method", ["names", "verify", "identify", "export", "add"])
+def test_a_flipped_bit_in_a_name_is_an_error(method, version, tmp_path):
+    path = tmp_path / "people.db"
+    name, template = next(read_entries(STORED / "gallery-v1.jsonl"))
+    content = (STORED / f"gallery-v{version}.db").read_bytes()
+    in_row = content.index(template.bits)
+    path.write_bytes(flipped(content, content.rindex(name.encode(), 0, in_row)))
+    arguments = {
+        "names": [],
+        "verify": [name, template],
+        "identify": [template],
+        "export": [tmp_path / "all.jsonl"],
+        "add": [[(name, template)]],
+    }
+    with iriskit.Gallery(path) as gallery:
+        with pytest.raises(iriskit.InvalidFile, match=r"damaged.* name .*has changed"):
+            getattr(gallery, method)(*arguments[method])
+        assert gallery.remove(name) == 1
+        assert gallery.names() == {"eye 21": 1}
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_no_flipped_bit_in_an_index_hides_a_person(version, tmp_path):
+    path = tmp_path / "people.db"
+    name, template = next(read_entries(STORED / "gallery-v1.jsonl"))
+    content = (STORED / f"gallery-v{version}.db").read_bytes()
+    index_leaf = 10  # the first byte of such a page
+    pages = [at for at in range(0, len(content), database.PAGE) if content[at] == index_leaf]
+    refused = 0
+    for page, offset in itertools.product(pages, [*range(12), *range(-24, 0)]):
+        path.write_bytes(flipped(content, page + offset % database.PAGE))
+        try:
+            with iriskit.Gallery(path) as gallery:
+                assert gallery.verify(name, template).is_match
+        except iriskit.InvalidFile:
+            refused += 1
+    assert refused > 0
+
+
+def test_a_changed_name_in_an_export_is_noticed(gallery, tmp_path):
+    gallery.export(path := tmp_path / "all.jsonl")
+    path.write_text(path.read_text().replace('"ada"', '"adc"'))
+    with pytest.raises(iriskit.InvalidFile, match="line 2: its name or template has changed"):
+        gallery.import_from(path)
+
+
+def test_an_endless_line_is_refused(gallery, tmp_path):
+    (tmp_path / "all.jsonl").write_text(" " * 1_000_001)
+    with pytest.raises(iriskit.InvalidFile, match="limit of 1,000,000"):
+        gallery.import_from(tmp_path / "all.jsonl")
+
+
+def test_the_longest_name_can_be_exported_and_imported(gallery, tmp_path):
+    name = "\N{EYE}" * MAX_NAME
+    gallery.enroll(name, stranger(0))
+    with pytest.raises(iriskit.IriskitError, match="limit of 10,000"):
+        gallery.add([(name + "x", stranger(0))])
+    gallery.export(tmp_path / "all.jsonl")
+    gallery.remove(name)
+    assert gallery.import_from(tmp_path / "all.jsonl") == 1
+
+
+def test_a_longer_name_in_an_export_still_imports(gallery, tmp_path):
+    name = "x" * 20 * MAX_NAME
+    path = tmp_path / "all.jsonl"
+    path.write_text((STORED / "gallery-v1.jsonl").read_text().replace("eye 20", name))
+    gallery.import_from(path)
+    assert gallery.remove(name) == 1
+
+
+def test_a_full_disk_is_named(gallery, monkeypatch):
+    monkeypatch.setattr(database, "_SETTINGS", ["max_page_count = 1"])  # gives SQLITE_FULL too
+    with iriskit.Gallery(gallery.path) as full:
+        with pytest.raises(OSError, match=re.escape(f"holds {gallery.path.parent} is full")):
+            full.add([("cy", stranger(0))])
+        assert len(full) == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+def test_a_process_forked_during_a_write_can_use_the_gallery(tmp_path):
+    subprocess.run([sys.executable, "-c", FORKER, tmp_path / "people.db"], check=True, timeout=50)
+    with iriskit.Gallery(tmp_path / "people.db") as gallery:
+        assert gallery.names() == {"thread": 500, "inherited": 5, "own": 5, "parent": 5}

@@ -16,6 +16,10 @@ from iriskit.recognition.template import Template, is_template
 from iriskit.segmenter import Segmenter, model_file, no_eye
 
 
+class _OnlyOneEye(UnfitImage):
+    """An eye other than the first was chosen in an image that shows one."""
+
+
 def segment(image: ImageSource, **options: Any) -> Eye:
     """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
 
@@ -68,6 +72,24 @@ def template_of(
     return _encoded(draft.grey, eye, encoder, str(path))
 
 
+def pair_of(
+    a: Path, b: Path, segmenter: Segmenter, number: int | None, encoder: str
+) -> list[Template]:
+    """Two templates to compare. A choice of eye may be meant for just one of the two images."""
+    templates = []
+    refusals = []
+    for path in (a, b):
+        try:
+            templates.append(template_of(path, segmenter, number, encoder))
+        except _OnlyOneEye as error:
+            refusals.append(error)
+            templates.append(template_of(path, segmenter, None, encoder))
+    images = [path for path in (a, b) if not is_template(path)]
+    if refusals and len(refusals) == len(images):
+        raise refusals[0]
+    return templates
+
+
 def _measured(draft: Draft, eye: Eye) -> Quality:
     return replace(measure(draft.grey, eye), iris_radius_pixels=draft.step * eye.limbus.radius)
 
@@ -92,7 +114,7 @@ def _encoded(grey: Grey, eye: Eye, encoder: str, name: str) -> Template:
 def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None) -> Eye:
     if not (eyes := segmenter.all(grey)):
         raise no_eye(name)
-    if len(eyes) == 1:  # a choice may be meant for another image of the same command
+    if number is None and len(eyes) == 1:
         return eyes[0]
     if number is None:
         raise UnfitImage(
@@ -100,9 +122,8 @@ def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None) -
             "Python pass one from segment_all."
         )
     if number >= len(eyes):
-        raise UnfitImage(
-            f"There is no eye {number} in {name}, which shows {len(eyes)}; 0 is the first."
-        )
+        error = _OnlyOneEye if len(eyes) == 1 else UnfitImage
+        raise error(f"There is no eye {number} in {name}, which shows {len(eyes)}; 0 is the first.")
     return eyes[number]
 
 

@@ -33,6 +33,36 @@ def test_compare_tells_by_its_exit_status(cli, images):
     assert cli("compare", "a0.png", "a1.png", "--false-match-rate", 2).exit_code == 2
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "assess a1.png",
+        "enroll g.db ada a1.png",
+        "identify g.db a1.png",
+        "compare a1.png a0.png",
+        "compare a0.iris a1.png",
+    ],
+)
+def test_the_second_eye_of_an_image_with_one_is_an_error(command, cli):
+    iriskit.Gallery("g.db").close()
+    iriskit.encode("a0.png").save("a0.iris")
+    result = cli(*command.split(), "--eye", 1)
+    assert result.exit_code == 1
+    assert "no eye 1 in a1.png, which shows 1" in result.stderr
+    assert cli(*command.split(), "--eye", 0).exit_code in (0, 3)
+
+
+def test_a_gallery_refuses_another_encoder_than_its_own(cli):
+    cli("enroll", "free.db", "ada", "a0.png", "--encoder", "gabor-1")
+    assert cli("enroll", "free.db", "bo", "b0.png").exit_code == 0
+    cli("gallery", "export", "free.db", "free.jsonl")
+    iriskit.Gallery("g.db").close()
+    for command in ("enroll g.db ada a0.png --encoder gabor-1", "gallery import g.db free.jsonl"):
+        result = cli(*command.split())
+        assert result.exit_code == 2
+        assert "g.db holds templates of the encoder learnt-1, not of gabor-1. A" in result.stderr
+
+
 def test_enrol_identify_and_remove(cli):
     assert cli("enroll", "g.db", "[red]ada", "a0.png").exit_code == 0
     assert json.loads(cli("identify", "g.db", "a1.png", "--json").stdout)[0]["name"] == "[red]ada"

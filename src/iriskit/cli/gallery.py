@@ -6,11 +6,10 @@ from typing import Annotated
 
 import typer
 
-from iriskit.cli.console import Json, explained, printable
+from iriskit.cli.console import Json, explained, printable, refuse
 from iriskit.cli.recognise import GalleryFile
 from iriskit.gallery import Gallery
 from iriskit.gallery_files import read_entries
-from iriskit.recognition.encoder import DEFAULT_ENCODER
 
 galleries = typer.Typer(no_args_is_help=True, help="List, remove, export and import people.")
 
@@ -49,5 +48,10 @@ def import_from(
 ) -> None:
     """Add all of an export to a gallery, or nothing if any of it is damaged."""
     encoders = {template.encoder for _, template in read_entries(file)}  # and it is checked
-    with Gallery(gallery, encoder=min(encoders, default=DEFAULT_ENCODER)) as people:
+    if len(encoders) > 1:
+        refuse(
+            f"{file} holds templates of several encoders ({', '.join(sorted(encoders))}), and a "
+            "gallery has one. Import each export into a gallery of its own."
+        )
+    with Gallery(gallery, encoder=min(encoders, default=None)) as people:
         print(f"{people.import_from(file)} imported")

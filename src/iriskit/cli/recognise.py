@@ -60,8 +60,13 @@ GalleryFile = Annotated[
 Rate = Annotated[
     float, typer.Option(callback=_checked_rate, help="How often a stranger may match.")
 ]
-EncoderName = Annotated[
-    str, typer.Option(help="learnt-1 or gabor-1. A gallery keeps the one that it was made with.")
+EncoderName = Annotated[str, typer.Option(help="learnt-1 or gabor-1.")]
+GalleryEncoder = Annotated[
+    str | None,
+    typer.Option(
+        help="learnt-1 or gabor-1. A gallery keeps the one that it was made with.",
+        show_default=f"the gallery's own, or {DEFAULT_ENCODER}",
+    ),
 ]
 Which = Annotated[
     int | None,
@@ -83,7 +88,7 @@ def compare(
     segmenter = load_segmenter(engine, model)
     load_encoder(encoder)
     with _usable():
-        first, second = (api.template_of(path, segmenter, eye, encoder) for path in (a, b))
+        first, second = api.pair_of(a, b, segmenter, eye, encoder)
     match = matching.compare(first, second, false_match_rate=false_match_rate)
     verdict = "match" if match else "no match"
     print(json.dumps(_fields(match)) if as_json else f"{verdict}: {_figures(match)}")
@@ -98,7 +103,7 @@ def enroll(
         Path | None,
         typer.Option(exists=True, file_okay=False, help="Or a folder with one for each name."),
     ] = None,
-    encoder: EncoderName = DEFAULT_ENCODER,
+    encoder: GalleryEncoder = None,
     eye: Which = None,
     engine: Engine = EngineName.neural,
     model: Model = None,
