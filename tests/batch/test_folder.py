@@ -68,7 +68,7 @@ def test_a_full_disk_leaves_nothing_half_written(room, fill, cli, contents, monk
         patch.setattr(atomic.Path, "replace", full)
         result = cli(*SEGMENT, "out")
     assert result.exit_code == 2
-    assert f"The disk of {Path('out').absolute()}" in result.stderr
+    assert f"The disk that holds {Path('out').absolute()}" in result.stderr
     assert "is full" in result.stderr
     assert contents("out").items() < contents("whole").items()
     assert "were done before" in cli(*SEGMENT, "out").stderr
@@ -96,7 +96,7 @@ def test_a_journal_that_cannot_grow_stops_the_run_with_a_message(fill, cli, cont
 def test_a_full_disk_under_the_journal_is_named(fill, cli, monkeypatch):
     fill(20)
     monkeypatch.setattr(journal, "_VERSION_1", f"PRAGMA max_page_count = 2; {journal._VERSION_1}")
-    assert f"The disk of {Path('out').absolute()} is full" in cli(*SEGMENT, "out").stderr
+    assert f"The disk that holds {Path('out').absolute()} is full" in cli(*SEGMENT, "out").stderr
 
 
 def test_windows_gets_no_more_processes_than_it_allows(monkeypatch):

@@ -1,6 +1,5 @@
 """What a folder of results holds and still lacks, in SQLite, so that memory need not grow."""
 
-import errno
 import json
 import os
 import sqlite3
@@ -12,6 +11,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from iriskit.atomic import full_disk
 from iriskit.errors import InvalidFile
 from iriskit.rows import Row
 
@@ -270,7 +270,7 @@ def open_journal(path: Path) -> Iterator[Journal]:
         if kind == "SQLITE_BUSY":
             raise InvalidFile(f"Another run is writing to {path.parent}.") from error
         if kind == "SQLITE_FULL":
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
+            raise full_disk(path) from error
         if kind.startswith(("SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
             raise OSError(None, str(error).capitalize(), str(path.parent)) from error
         raise Damaged(f"{path} is damaged ({error}). Start again with --overwrite.") from error

@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from iriskit.api import kept
+from iriskit.atomic import full_disk
 from iriskit.batch.job import Setup
 from iriskit.errors import IriskitError, needs_extra
 from iriskit.segmenter import Segmenter
@@ -134,11 +135,10 @@ def tracked(items: Iterable[Item], total: int, description: str) -> Iterator[Ite
 
 
 def _explanation(error: OSError) -> str:
-    if error.errno in _DISK_FULL:
-        disk = (
-            f"The disk of {Path(error.filename).parent.absolute()}" if error.filename else "A disk"
-        )
-        return f"{disk} is full ({error.strerror}). Free some space there, or write elsewhere."
+    if error.errno in _DISK_FULL and error.filename:
+        return f"{full_disk(Path(error.filename), error.errno).strerror}."
+    if error.errno in _DISK_FULL:  # such as the one that the output is redirected to
+        return "A disk is full. Make room, and try again."
     return f"{error.filename}: {error.strerror}." if error.filename else str(error)
 
 

@@ -9,7 +9,6 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from iriskit.compiled import kernel
-
 from iriskit.recognition.template import COLUMNS, FEWEST_BITS, FILTERS
 
 Array = NDArray[Any]
