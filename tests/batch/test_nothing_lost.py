@@ -197,6 +197,12 @@ def test_version_1_cannot_vouch_for_the_outputs_of_a_changed_input(version_1, cl
     assert contents("out") == before
 
 
+def test_a_status_that_we_never_write_is_damage(version_1, cli):
+    with closing(sqlite3.connect(PROGRESS)) as database, database:
+        database.execute("UPDATE files SET status = 'oj'")
+    assert "is damaged" in cli(*VERSION_1).stderr
+
+
 def test_another_release_leaves_version_1_as_it_was(version_1, cli, monkeypatch):
     monkeypatch.setattr(job, "VERSION", "9.0.0")
     before = PROGRESS.read_bytes()

@@ -216,6 +216,8 @@ class Journal:
 
 def _entry(key: int, path: bytes, place: bytes, name: str | None, *state: Any) -> Entry:
     is_touched, source, status, eyes, frames, outputs = state
+    if status not in (None, "ok", "no_eye", "unreadable"):
+        raise sqlite3.DatabaseError(f"a file has the status {status!r}")
     with _decoding():
         return Entry(
             id=key,
