@@ -240,6 +240,16 @@ def test_migration_erases_what_an_earlier_removal_left(version_1):
     assert b"eye 19" not in version_1.read_bytes()
 
 
+def test_migration_erases_what_a_killed_write_left_in_free_pages(version_1):
+    with closing(sqlite3.connect(version_1, isolation_level=None)) as old:
+        old.execute("PRAGMA secure_delete = OFF")
+        old.execute("CREATE TABLE killed AS SELECT ?", ["eye 20" * 20_000])
+        old.execute("DROP TABLE killed")
+    with iriskit.Gallery(version_1) as gallery:
+        gallery.remove("eye 20")
+    assert b"eye 20" not in version_1.read_bytes()
+
+
 def test_a_migration_that_fails_changes_nothing(version_1, monkeypatch):
     monkeypatch.setattr(storage, "_padding", Mock(side_effect=[b"", KeyboardInterrupt]))
     with iriskit.Gallery(version_1) as gallery, pytest.raises(KeyboardInterrupt):

@@ -200,6 +200,7 @@ class _Version1(Storage):
 
     def migrated(self) -> Storage:
         """Rewrite the file. Each old page is overwritten, with any names that removals had left."""
+        self._overwrite_free_pages()
         self._connection.execute("DROP INDEX by_name")
         self._connection.execute("DROP TABLE facts")
         lay_out(self._connection, self.facts.encoder)
@@ -217,6 +218,13 @@ class _Version1(Storage):
         # Counting a removal makes every process read the templates afresh.
         new._write_facts(Facts(self.facts.encoder, count, last_id, self.facts.removals + 1))
         return new
+
+    def _overwrite_free_pages(self) -> None:
+        """A rollback does not restore free pages, so a killed migration leaves rows in them."""
+        self._connection.execute("CREATE TABLE filler (zeros)")
+        while self._one("PRAGMA freelist_count")[0]:
+            self._connection.execute("INSERT INTO filler VALUES (zeroblob(?))", [PAGE])
+        self._connection.execute("DROP TABLE filler")
 
     def _candidates(self, name: bytes) -> list[Row]:
         ways = [
