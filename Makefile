@@ -2,12 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 THEIRS := .venv/open-iris
+OLDEST := .venv/oldest
 PUPIL := .venv/pupil-detectors
 CORPUS ?= $(IRISKIT_CORPUS)
 # For the scripts that import ONNX Runtime before iriskit does.
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint format bench bench-loader bench-tuning bench-robustness wheel-check \
+.PHONY: demo test test-oldest lint format bench bench-loader bench-tuning bench-robustness wheel-check \
 	bench-workloads bench-jitter bench-thumbnails damage-check \
 	bench-matching open-iris-check models detectors encoders ablation example clean
 
@@ -20,6 +21,10 @@ demo: .venv/.installed  ## Render eyes, segment them and score the result, witho
 
 test: lint wheel-check  ## Every check
 	$(BIN)/pytest -q
+
+# Old releases use names that their own, newer dependencies have since deprecated.
+test-oldest: $(OLDEST)/.installed  ## The tests that need no torch, on each dependency's lower bound
+	$(OLDEST)/bin/pytest -q --ignore tests/training -W ignore::DeprecationWarning
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -126,6 +131,12 @@ clean:
 $(THEIRS)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(THEIRS)
 	$(THEIRS)/bin/pip install --quiet open-iris -e .
+	touch $@
+
+$(OLDEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(PYTHON) tools/lower_bounds.py > $(OLDEST)/bounds.txt
+	$(OLDEST)/bin/pip install --quiet -r $(OLDEST)/bounds.txt -e ".[test]"
 	touch $@
 
 # It brings the other build of OpenCV.

@@ -19,6 +19,7 @@ import av
 import cv2
 import numpy as np
 import pillow_heif
+import tifffile
 from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
@@ -74,6 +75,12 @@ def write_images(folder):
     )
     for suffix in ("png", "tif"):
         cv2.imwrite(str(folder / f"deep.{suffix}"), np.dstack([grey * np.uint16(16)] * 3))
+    frames = np.stack([grey] * 4)
+    tifffile.imwrite(folder / "imagej.tif", frames.reshape(2, 2, 120, 160), imagej=True)
+    tifffile.imwrite(folder / "ome.tif", frames[:2], ome=True, compression="zlib", tile=(64, 64))
+    for suffix in ("gif", "png"):
+        second = Image.fromarray(np.roll(grey, 1))
+        picture.save(folder / f"animated.{suffix}", save_all=True, append_images=[second])
     cv2.imwrite(str(folder / "double.tif"), grey / 255)
     pillow_heif.from_pillow(picture.convert("RGB")).save(folder / "a.heic", exif=exif.tobytes())
 

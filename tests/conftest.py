@@ -1,9 +1,12 @@
 import csv
+import ipaddress
 import os
+import sys
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -16,6 +19,39 @@ from iriskit.synthetic.render import render_eye
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+os.environ["HF_HUB_OFFLINE"] = "1"  # for the processes that tests start, too
+
+
+def refuse_other_hosts(event, arguments):
+    if event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    elif event == "socket.getaddrinfo":
+        host = arguments[0]
+    else:
+        return
+    if host not in (None, "localhost") and not is_loopback(host):
+        raise PermissionError(f"A test tried to reach {host}.")
+
+
+def is_loopback(host):
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+sys.addaudithook(refuse_other_hosts)
+
+
+@pytest.fixture(scope="session")
+def coarse_warps():
+    """OpenCV 4 interpolates in steps of 1/32 pixel, and rounds by where a box starts."""
+    return cv2.__version__.startswith("4.")
+
+
+@pytest.fixture(scope="session")
+def same_mask(coarse_warps):
+    return lambda a, b: np.count_nonzero(a != b) <= (8 if coarse_warps else 0)
 
 
 @pytest.fixture(scope="session")

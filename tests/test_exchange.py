@@ -68,18 +68,13 @@ def test_osiris_gets_whole_pixels_and_angles_that_turn_upward(eyes, cli):
             assert np.abs(turned).max() < 0.08
 
 
-@pytest.mark.parametrize("other", ["bo/1.png", "bo/1.EYE1.png", "ann/1.jpg"])
-def test_images_that_osiris_cannot_tell_apart_are_refused(other, cli, tmp_path):
-    rows = [
-        "file,mask",
-        "ann/1.png,masks/ann/1.png.png",
-        "ann/1.png,masks/ann/1.png.eye1.png",
-        f"{other},masks/{other}.png",
-    ]
-    (tmp_path / "results.csv").write_text("\n".join(rows))
-    result = cli("export", "osiris", tmp_path, "--out", tmp_path / "out")
-    assert "OSIRIS knows both" in result.stderr
-    assert not (tmp_path / "out").exists()
+def test_images_that_osiris_cannot_tell_apart_get_copies_under_new_names(eyes, cli):
+    assert cli("export", "osiris", "results", "--out", "osiris").exit_code == 0
+    assert not Path("osiris/eye_mask.bmp").exists()
+    sources = {"a_eye": "eye.jpg", "a_eye.1": "eye.png", "a_eye.1.eye1": "eye.png"}
+    for (stem, source), eye in zip(sources.items(), [*eyes[0], *eyes[1]], strict=True):
+        assert np.array_equal(read_grey(f"osiris/{stem}.png"), read_grey(f"in/a/{source}"))
+        assert np.array_equal(read_grey(f"osiris/{stem}_mask.bmp") > 0, eye.masks.usable)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")

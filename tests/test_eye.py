@@ -13,7 +13,7 @@ from iriskit.masks import MASK_NAMES, labels_png, write_labels
 STORED = Path(__file__).parent / "stored"
 
 
-def test_masks_mean_what_their_names_say(eye, rendered):
+def test_masks_mean_what_their_names_say(eye, rendered, same_mask):
     masks = eye.masks
     for name in MASK_NAMES:
         mask = getattr(masks, name)
@@ -21,28 +21,28 @@ def test_masks_mean_what_their_names_say(eye, rendered):
         assert mask.any()
     assert not (masks.iris & masks.pupil).any()
     assert not ((masks.iris | masks.pupil) & ~masks.eyeball).any()
-    assert np.array_equal(masks.usable, masks.iris & ~masks.eyelashes & ~masks.reflections)
+    assert same_mask(masks.usable, masks.iris & ~masks.eyelashes & ~masks.reflections)
 
 
-def test_a_saved_eye_comes_back_whole(eye, tmp_path):
+def test_a_saved_eye_comes_back_whole(eye, tmp_path, same_mask):
     eye = replace(eye, lower_lid=None)
     eye.save(tmp_path / "any.name")
     loaded = iriskit.Eye.load(tmp_path / "any.name")
     for field in ("pupil", "limbus", "upper_lid", "lower_lid", "confidence"):
         assert getattr(loaded, field) == getattr(eye, field)
     for name in MASK_NAMES:
-        assert np.array_equal(getattr(loaded.masks, name), getattr(eye.masks, name))
+        assert same_mask(getattr(loaded.masks, name), getattr(eye.masks, name))
 
 
-def test_the_file_is_a_palette_png_of_classes_and_flags(eye, tmp_path):
+def test_the_file_is_a_palette_png_of_classes_and_flags(eye, tmp_path, same_mask):
     eye.save(tmp_path / "mask.png")
     with Image.open(tmp_path / "mask.png") as picture:
         labels = np.asarray(picture)
         assert picture.mode == "P"
-    assert np.array_equal(labels == 2, eye.masks.usable)
-    assert np.array_equal(labels % 4 == 3, eye.masks.pupil)
-    assert np.array_equal(labels & 4 > 0, eye.masks.eyelashes)
-    assert np.array_equal(labels & 8 > 0, eye.masks.reflections)
+    assert same_mask(labels == 2, eye.masks.usable)
+    assert same_mask(labels % 4 == 3, eye.masks.pupil)
+    assert same_mask(labels & 4 > 0, eye.masks.eyelashes)
+    assert same_mask(labels & 8 > 0, eye.masks.reflections)
 
 
 def test_a_file_of_format_1_opens():

@@ -1,11 +1,11 @@
 import sys
 
+import av
 import numpy as np
 import pytest
-from PIL import Image
 
 import iriskit
-from iriskit.frames import is_video, read_frames, video_writer
+from iriskit.frames import read_frames, video_writer
 
 
 def numbered(count):
@@ -100,15 +100,15 @@ def test_a_list_of_other_files_is_not_followed(film, tmp_path):
     assert until_error(tmp_path / "list.mp4")[0] == []
 
 
-@pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw"}, {"big_tiff": True}])
-def test_a_tiff_of_several_pages_is_a_video(options, tmp_path):
-    pages = [Image.fromarray(frame.astype(np.uint16) * 16) for frame in numbered(5)]
-    pages[0].save(path := tmp_path / "a.tif", save_all=True, append_images=pages[1:], **options)
-    assert np.array_equal([frame.grey for frame in read_frames(path)], pages)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
-    assert 2 <= len(until_error(path)[0]) < 5
-    pages[0].save(path, save_all=True, append_images=[pages[0].crop((0, 0, 16, 12))])
-    assert not is_video(path)
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    with av.open(str(path := tmp_path / "a.avi"), "w") as file:
+        file.metadata["title"] = "caf#"
+        stream = file.add_stream("mpeg4", 25, width=64, height=48)
+        for grey in numbered(3):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(grey, "gray")))
+        file.mux(stream.encode())
+    path.write_bytes(path.read_bytes().replace(b"caf#", b"caf\xe9"))
+    assert len(list(read_frames(path))) == 3
 
 
 def test_without_the_extra_the_error_says_what_to_install(tmp_path, monkeypatch):
@@ -122,3 +122,10 @@ def test_a_written_video_keeps_its_times_at_any_size(tmp_path):
         for time in (1e9, 1e9 + 0.01, 1e9 + 0.5):
             add(time, np.zeros((33, 47, 3), np.uint8))
     assert [f.time for f in read_frames(tmp_path / "a.mp4")] == pytest.approx([0, 0.01, 0.5])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_only_its_owner_can_read_a_written_video(tmp_path):
+    with video_writer(tmp_path / "a.mp4") as add:
+        add(0, np.zeros((32, 32, 3), np.uint8))
+    assert (tmp_path / "a.mp4").stat().st_mode & 0o777 == 0o600

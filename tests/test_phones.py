@@ -58,7 +58,7 @@ def photograph(rendered, tmp_path_factory):
 
 
 @pytest.mark.parametrize("options", [{}, {"convex": True}, {"engine": "pushpull"}])
-def test_48_megapixels_are_measured_without_being_decoded(options, photograph, iou):
+def test_48_megapixels_are_measured_without_being_decoded(options, photograph, iou, coarse_warps):
     expected = iriskit.segment(read_grey(photograph), **options)
     tracemalloc.start()
     eye = iriskit.segment(photograph, **options)
@@ -68,8 +68,8 @@ def test_48_megapixels_are_measured_without_being_decoded(options, photograph, i
     for name in ("pupil", "limbus"):
         assert getattr(eye, name).centre == pytest.approx(getattr(expected, name).centre, abs=8)
     lids = [found.upper_lid.below(*np.array(eye.limbus.centre)) for found in (eye, expected)]
-    assert lids[0] == pytest.approx(lids[1], abs=25)
-    assert iou(eye.masks.usable, expected.masks.usable) > 0.97
+    assert lids[0] == pytest.approx(lids[1], abs=50 if coarse_warps else 25)
+    assert iou(eye.masks.usable, expected.masks.usable) > (0.96 if coarse_warps else 0.97)
 
 
 @pytest.mark.parametrize("zoom", [1, 6])

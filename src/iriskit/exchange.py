@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
@@ -60,13 +61,21 @@ def read_results(table: Path) -> list[Result]:
     return list(results.values())
 
 
-def _osiris(results: Iterable[Result], out: Path) -> Iterator[str | None]:
-    """OSIRIS's mask and parameter files, all in one folder."""
+def _osiris(results: list[Result], out: Path) -> Iterator[str | None]:
+    """OSIRIS's mask and parameter files, all in one folder.
+
+    OSIRIS finds them by an image's name alone. An eye that cannot have that name gets a copy of its
+    image under the one that it has.
+    """
+    names = _flat_names(results)
 
     def convert(result: Result) -> None:
         for number, file in result.masks.items():
             eye = Eye.load(file)
-            stem = _osiris_stem(result.image) + number
+            stem = names[result.stem] + number
+            if stem != _osiris_stem(result.image):
+                grey, _ = _load(result)
+                export.write_picture(out / f"{stem}.png", to_uint8(grey), private=True)
             export.write_picture(out / f"{stem}_mask.bmp", eye.masks.usable * np.uint8(255))
             lines = [_CONTOUR_POINTS, _CONTOUR_POINTS, _contour(eye.pupil), _contour(eye.limbus)]
             write_whole(out / f"{stem}_para.txt", "".join(f"{line}\n" for line in lines).encode())
@@ -79,18 +88,21 @@ def _osiris_stem(image: Path) -> str:
     return PureWindowsPath(image).name.rsplit(".", 1)[0]
 
 
-def _require_distinct_stems(results: Iterable[Result]) -> None:
-    """OSIRIS would take one image's mask for the other's, whatever we called the second."""
-    owners: dict[str, Result] = {}
+def _flat_names(results: list[Result]) -> dict[str, str]:
+    """A name for each result's stem. Of images that share one, none keeps it."""
+    uses = Counter(
+        folded(_osiris_stem(result.image) + number) for result in results for number in result.masks
+    )
+    taken = set(uses)
+    names = {}
     for result in results:
-        for number in result.masks:
-            stem = _osiris_stem(result.image) + number
-            if (owner := owners.setdefault(folded(stem), result)) is not result:
-                raise InvalidFile(
-                    f"OSIRIS knows both {owner.image} and {result.image} as {stem}. Give the "
-                    "images different names, or export them apart: save some rows of "
-                    f"{layout.RESULTS} under another name, and name that file."
-                )
+        name = _osiris_stem(result.image)
+        if any(uses[folded(name + number)] > 1 for number in result.masks):
+            joined = result.stem.replace("/", "_")
+            name = layout.free_name((joined,), lambda free: folded(free) in taken)
+            taken.add(folded(name))
+        names[result.stem] = name
+    return names
 
 
 def _contour(ellipse: Ellipse) -> str:
@@ -201,9 +213,7 @@ def _each(function: Callable[[Result], Any], results: Iterable[Result]) -> Itera
 def write(kind: str, results: list[Result], out: Path) -> Iterator[str | None]:
     """Fill an empty folder. Yields None for each image, or else why it was left out."""
     export.require_empty(out)
-    if kind == "osiris":
-        _require_distinct_stems(results)
-    elif not any(result.image.exists() for result in results):
+    if kind != "osiris" and not any(result.image.exists() for result in results):
         raise _missing(results[0].image)
     write_whole(out / layout.EXPORTED, b"")
     return {"coco": _coco, "osiris": _osiris, "unwrapped": _unwrapped}[kind](results, out)

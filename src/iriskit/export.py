@@ -73,14 +73,6 @@ def require_absent(paths: Iterable[Path]) -> None:
             raise InvalidFile(f"{path} exists. Choose another folder, or add --overwrite.")
 
 
-def read_column(path: Path, column: str) -> list[str]:
-    """A column of a table that we wrote; empty if the table or the column is not there."""
-    if not path.is_file():
-        return []
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        return [row[column] for row in csv.DictReader(file) if row.get(column)]
-
-
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with table(path, columns) as out:
         for row in rows:

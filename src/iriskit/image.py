@@ -188,7 +188,7 @@ def _from_file(file: BinaryIO, name: str, enough: float) -> Draft:
         # Pillow cuts deep colour to 8 bits, which leaves 12-bit data 16 levels.
         may_be_deep = picture.format in ("PPM", "JPEG2000") or ";16" in str(picture.tile)
         if picture.mode in ("RGB", "RGBA") and may_be_deep:
-            return Draft.whole(_from_deep_file(file, name))
+            return Draft.whole(to_grey(_deep_colour(file, picture.format), name))
         return _drafted(picture, name, enough)
 
 
@@ -210,14 +210,19 @@ def _drafted(picture: Image.Image, name: str, enough: float) -> Draft:
     return Draft(grey, (height, width), step, (x, y))
 
 
-def _from_deep_file(file: BinaryIO, name: str) -> Grey:
+def _deep_colour(file: BinaryIO, kind: str | None) -> NDArray[Any]:
     file.seek(0)
+    content = file.read()
+    if kind == "JPEG2000":  # OpenCV 4 can crash on a damaged one
+        from imagecodecs import jpeg2k_decode
+
+        return jpeg2k_decode(content)
     pixels = cv2.imdecode(
-        np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+        np.frombuffer(content, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
     )
     if pixels is None:
         raise ValueError("its pixels cannot be decoded")
-    return to_grey(pixels[..., 2::-1] if pixels.ndim == 3 else pixels, name)
+    return pixels[..., 2::-1] if pixels.ndim == 3 else pixels
 
 
 def grey_of(picture: Image.Image, name: str) -> Grey:

@@ -1,5 +1,12 @@
 """Charts, drawn with Matplotlib (the extra `plots`)."""
 
+import atexit
+import functools
+import importlib
+import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +19,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@functools.cache
+def load_matplotlib() -> None:
+    """Import it with its settings and font list in a temporary folder, not in the user's home."""
+    if "matplotlib" not in sys.modules and "MPLCONFIGDIR" not in os.environ:
+        folder = os.environ["MPLCONFIGDIR"] = tempfile.mkdtemp(prefix="iriskit-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    importlib.import_module("matplotlib")
+
+
 def _figure(panels: int) -> "Figure":
+    load_matplotlib()
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(4.2 * panels, 3.2), layout="constrained")

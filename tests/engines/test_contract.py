@@ -47,9 +47,10 @@ def test_a_saved_eye_keeps_every_mask_and_every_none(engine, easy, tmp_path):
         assert np.array_equal(getattr(loaded.masks, name), getattr(eye.masks, name)), name
 
 
-def test_mirroring_the_image_mirrors_the_pupil(engine, easy):
+def test_mirroring_the_image_mirrors_the_pupil(engine, easy, coarse_warps):
     eye, mirrored = (iriskit.segment(easy.image[:, ::way], engine=engine) for way in (1, -1))
-    assert mirrored.pupil.centre == pytest.approx((639 - eye.pupil.x, eye.pupil.y), abs=1)
+    assert mirrored.pupil.x == pytest.approx(639 - eye.pupil.x, abs=1)
+    assert mirrored.pupil.y == pytest.approx(eye.pupil.y, abs=1.2 if coarse_warps else 1)
 
 
 def test_bit_depth_and_exposure_do_not_move_the_eye(engine, easy):

@@ -1,6 +1,5 @@
 """`iriskit evaluate`."""
 
-import importlib
 import json
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 from rich import box
 from rich.table import Table
 
+from iriskit import plots
 from iriskit.cli.console import (
     Convex,
     ConvexAll,
@@ -109,7 +109,7 @@ def _recognise(
     lashes: bool,
 ) -> run.Summary:
     if out:
-        importlib.import_module("matplotlib")  # better to miss it now than after the run
+        plots.load_matplotlib()  # better to miss it now than after the run
     problems: list[str] = []
     listed = read_samples(data, sets, subject, problems, labelled=False)
     samples = checked([s for s in listed if s.subject and split in (s.split, "all")], problems)

@@ -1,11 +1,11 @@
 """`iriskit experiment`."""
 
-import importlib
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from iriskit import plots
 from iriskit.cli.console import Data, Overwrite, printable, tracked
 from iriskit.cli.data import Sets, Split, SplitOption, Subject, labelled_split
 from iriskit.evaluation import localisation
@@ -21,7 +21,7 @@ def experiment(
     overwrite: Overwrite = False,
 ) -> None:
     """Compare the engines as Li, Sun and Tan do: AR against DR, and masks without lids and with."""
-    importlib.import_module("matplotlib")  # better to miss it now than after the run
+    plots.load_matplotlib()  # better to miss it now than after the run
     if not overwrite:
         require_absent(out / name for name in localisation.REPORT)
     samples = labelled_split(data, split, sets, subject)

@@ -1,6 +1,5 @@
 """`iriskit labels`."""
 
-import importlib
 import json
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from iriskit import label_files
+from iriskit import label_files, plots
 from iriskit.cli.console import Json, explained, refuse, tracked
 
 labels = typer.Typer(no_args_is_help=True, help="Make several annotators' labels agree.")
@@ -55,7 +54,7 @@ def align(
     as_json: Json = False,
 ) -> None:
     """Bring lash masks drawn with a thin and a thick pen to one width."""
-    importlib.import_module("matplotlib")  # better to miss it now than after the masks are written
+    plots.load_matplotlib()  # better to miss it now than after the run
     pens, changed = label_files.align_files(
         folder, out, "thin" if strategy == "thin" else "thicken"
     )

@@ -59,11 +59,19 @@ def open_session(
     return session
 
 
+def _for_any_runtime(model: bytes) -> bytes:
+    """Models of format 1 declare ONNX's IR version 10, but use nothing past 8.
+
+    The runtime that open-iris pins refuses them for it. The version is a model's first field.
+    """
+    return b"\x08\x08" + model[2:] if model.startswith(b"\x08\x0a") else model
+
+
 class Network:
     """A model file, loaded. ONNX Runtime lets several threads run one session at once."""
 
     def __init__(self, path: Path, threads: int | None, device: str = "cpu") -> None:
-        model = path.read_bytes()
+        model = _for_any_runtime(path.read_bytes())
         try:
             self._session = ForkSafeSession(partial(open_session, model, threads, device))
         except Unavailable:

@@ -15,6 +15,7 @@ from iriskit.image import Grey
 
 MIN_CONFIDENCE = 0.3
 _PUPIL_RADII = 2.0 * 1.3 ** np.arange(11)  # pixels of a halved overview
+_WIDEST_PUPIL = 0.95  # iris radii; beyond it, both circles have come to rest on one edge
 _PLACES, _RIVAL = 3, 0.6
 _SMALLEST_RADIUS = 34  # pixels; enlarged further, any dark speck has two edges
 # The upper lid often hides the top of the pupil, and both lids hide the limbus but for its sides.
@@ -114,7 +115,8 @@ def _follow(grey: Grey, pupil: Ellipse, limbus: Ellipse) -> Eye | None:
     slope = (abs(rim - middle) + abs(far - near)) / max(inner.step + outer.step, 1)
     confidence *= min(max(1.8 - 1.4 * slope, 0), 1)
     is_nested = math.dist(pupil.centre, limbus.centre) < min(0.3 * limbus.a, limbus.a - pupil.a)
-    if confidence < MIN_CONFIDENCE or not is_nested:
+    has_ring = pupil.radius < _WIDEST_PUPIL * limbus.radius
+    if confidence < MIN_CONFIDENCE or not (is_nested and has_ring):
         return None
     # Lashes are dark and narrow, so the second brightest of seven pixels in a row is seldom one.
     shifted = np.array([np.roll(picture, shift, axis=1) for shift in range(-3, 4)])
