@@ -11,7 +11,7 @@ import numpy as np
 from inputs import USUAL, write_video
 
 import iriskit
-from iriskit.image import read_grey
+from iriskit.io.image import read_grey
 
 SETS = ("interval", "iitd", "africa", "mmu1", "lamp", "mmu2")
 TIMES = np.arange(100)

@@ -7,7 +7,7 @@ import csv
 import sys
 from pathlib import Path
 
-from iriskit.export import write_table
+from iriskit.io.table_writer import write_table
 
 
 def main(corpus, out, names):

@@ -13,7 +13,7 @@ from inputs import template
 from timing import seconds
 
 import iriskit
-from iriskit.parallel import usable_cores
+from iriskit.parallel.threads import usable_cores
 from iriskit.recognition.template import SIZE
 
 PEOPLE = 1_000_000

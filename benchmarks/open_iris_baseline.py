@@ -20,8 +20,8 @@ import numpy as np
 import iriskit
 from iriskit import open_iris
 from iriskit.datasets.layouts import read_dataset
-from iriskit.image import read_grey
-from iriskit.metrics.recognition import equal_error_rate, fnmr_at
+from iriskit.evaluation.metrics.recognition import equal_error_rate, fnmr_at
+from iriskit.io.image import read_grey
 
 IMPOSTORS = 10_000
 pipeline = cache(open_iris.pipeline)

@@ -10,12 +10,12 @@ from reframing import REFRAMINGS
 
 import iriskit
 from iriskit.datasets.layouts import read_dataset
+from iriskit.evaluation.metrics.boundaries import difference_rate
 from iriskit.geometry.pieces import filled_hull
 from iriskit.geometry.shapes import Box
-from iriskit.image import read_grey
-from iriskit.listing import find_images
-from iriskit.metrics.boundaries import difference_rate
-from iriskit.parallel import map_in_threads
+from iriskit.io.image import read_grey
+from iriskit.io.listing import find_images
+from iriskit.parallel.threads import map_in_threads
 from iriskit.training.retouch import blink
 from iriskit.training.targets import outline_of
 

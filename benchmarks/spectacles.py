@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 import iriskit
-from iriskit import export
 from iriskit.datasets.layouts import read_dataset
-from iriskit.image import read_grey
-from iriskit.parallel import map_in_threads
+from iriskit.io.image import read_grey
+from iriskit.io.image_writer import write_picture
+from iriskit.io.table_writer import write_table
+from iriskit.parallel.threads import map_in_threads
 from iriskit.synthetic.strokes import behind_spectacles
 
 
@@ -27,11 +28,11 @@ def main(corpus, name, out):
             grey, rng = read_grey(image), np.random.default_rng(number)
             picture, _ = behind_spectacles(rng, grey / np.float32(255), segmenter(grey).limbus)
             image = out.resolve() / f"{number}.png"
-            export.write_picture(image, np.clip(255 * picture + 0.5, 0, 255).astype(np.uint8))
+            write_picture(image, np.clip(255 * picture + 0.5, 0, 255).astype(np.uint8))
         return {"image": str(image), "subject": sample.subject, "eye": sample.eye, "split": "test"}
 
     rows = list(map_in_threads(row, enumerate(samples)))
-    export.write_table(out / "index.csv", list(rows[0]), rows)
+    write_table(out / "index.csv", list(rows[0]), rows)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,9 @@ from PIL import Image
 from timing import Yardstick, command, command_seconds, seconds
 
 import iriskit
-from iriskit.export import write_picture
-from iriskit.image import read_draft, to_uint8
+from iriskit.io.image import read_reduced
+from iriskit.io.image_writer import write_picture
+from iriskit.io.pixels import to_uint8
 from iriskit.synthetic.clutter import clutter
 
 IMAGES = {SMALL: 10, USUAL: 40, LARGE: 2}  # how many of each size
@@ -145,7 +146,7 @@ TABLES = {
     ("on one thread", "160x120", "640x480", "8000x6000"): (
         IMAGES,
         {
-            "decoding the JPEG, which is the floor": each_image(read_draft),
+            "decoding the JPEG, which is the floor": each_image(read_reduced),
             "`segment`": each_image(partial(iriskit.segment_all, **ONE)),
             "`segment`, and its `usable` mask": usable(),
             "the same with `convex=True`": usable(convex=True),

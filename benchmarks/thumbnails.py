@@ -11,8 +11,8 @@ import numpy as np
 
 import iriskit
 from iriskit.geometry.view import View
-from iriskit.image import Draft, read_grey
-from iriskit.report.thumbnails import CARD, thumbnail
+from iriskit.io.image import ReducedImage, read_grey
+from iriskit.visualization.report.thumbnails import CARD, thumbnail
 
 
 def enlarged(picture, view, grey):
@@ -23,7 +23,7 @@ def enlarged(picture, view, grey):
 def templates(grey):
     """Of the image, of its thumbnail, and of the image merely shrunk to that size."""
     eye = iriskit.segment(grey)
-    small = thumbnail(Draft.whole(grey), (eye, eye.masks.labels()))
+    small = thumbnail(ReducedImage.whole(grey), (eye, eye.masks.labels()))
     view = View(np.array(small["matrix"]), CARD).halved()
     pictures = read_grey(base64.b64decode(small["picture"])), view.cut(grey)
     return [iriskit.encode(p, eye) for p in (grey, *(enlarged(p, view, grey) for p in pictures))]

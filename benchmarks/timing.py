@@ -49,7 +49,7 @@ class Yardstick:
         import segmentation_models_pytorch
         import torch
 
-        from iriskit.engines.neural.network import open_session
+        from iriskit.segmentation.neural.network import open_session
         from iriskit.training.model_files import to_onnx
 
         network = segmentation_models_pytorch.UnetPlusPlus(

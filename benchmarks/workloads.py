@@ -17,7 +17,7 @@ from distributed import LocalCluster
 from inputs import USUAL, recording, repeated, write_jpegs, write_video
 from timing import Yardstick, command_seconds, seconds
 
-from iriskit.parallel import usable_cores
+from iriskit.parallel.threads import usable_cores
 
 FRAMES = 1200
 THEIRS = """

@@ -13,8 +13,8 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 import iriskit
+from iriskit.batch.render import write_rendered_set
 from iriskit.cli import app
-from iriskit.rendered_set import write_rendered_set
 from iriskit.synthetic.render import render_eye
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -20,8 +20,8 @@ from torch.nn import functional
 
 import iriskit
 from iriskit.datasets.layouts import read_dataset
-from iriskit.image import read_grey
-from iriskit.parallel import map_in_threads
+from iriskit.io.image import read_grey
+from iriskit.parallel.threads import map_in_threads
 from iriskit.recognition import kernels, matching
 from iriskit.recognition.encoder import ROTATIONS, Encoder
 from iriskit.recognition.sheet import relief, unwrap

@@ -5,7 +5,6 @@ import os
 # ONNX Runtime starts its telemetry as it is imported, and stores a device id in the home folder.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-from iriskit.api import assess, encode, segment, segment_all
 from iriskit.batch.job import segment_files
 from iriskit.errors import (
     AlreadyEnrolled,
@@ -18,16 +17,18 @@ from iriskit.errors import (
     UnknownName,
 )
 from iriskit.eye import Eye
-from iriskit.gallery import Gallery
 from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.masks import Masks
-from iriskit.quality import Quality
+from iriskit.measurements.quality import Quality
+from iriskit.recognition.encoding import assess, encode
+from iriskit.recognition.gallery import Gallery
 from iriskit.recognition.matching import Match, compare, distances
 from iriskit.recognition.template import Template
-from iriskit.segmenter import Segmenter
-from iriskit.tracker import Tracker
+from iriskit.segmentation.segment import segment, segment_all
+from iriskit.segmentation.segmenter import Segmenter
+from iriskit.tracking.recording import track
+from iriskit.tracking.tracker import Tracker
 from iriskit.version import VERSION
-from iriskit.video import track
 
 __version__ = VERSION
 __all__ = [

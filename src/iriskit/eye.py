@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from iriskit.atomic import write_whole
 from iriskit.errors import InvalidFile, InvalidImage, require_version
 from iriskit.geometry.shapes import Ellipse, Floats, Parabola
-from iriskit.image import read_raw
+from iriskit.io.atomic import write_whole
+from iriskit.io.image import read_raw
 from iriskit.masks import HIGHEST_LABEL, Masks, labels_png
 
 FORMAT_VERSION = 2
@@ -48,11 +48,15 @@ class Eye:
         notes["on_iris_only"] = self.masks.on_iris_only
         return labels_png(labels, **{_KEY: json.dumps(notes)}, **text)
 
-    def unzoomed(self, matrix: Floats, shape: tuple[int, int]) -> "Eye":
+    def to_full_size(self, matrix: Floats, shape: tuple[int, int]) -> "Eye":
         """The eye in an image of `shape`, of which a view with this 2x3 matrix showed it."""
-        pupil, limbus = self.pupil.unzoomed(matrix), self.limbus.unzoomed(matrix)
-        upper, lower = (lid and lid.unzoomed(matrix) for lid in (self.upper_lid, self.lower_lid))
-        return Eye(pupil, limbus, upper, lower, self.masks.unzoomed(matrix, shape), self.confidence)
+        pupil, limbus = self.pupil.to_full_size(matrix), self.limbus.to_full_size(matrix)
+        upper, lower = (
+            lid and lid.to_full_size(matrix) for lid in (self.upper_lid, self.lower_lid)
+        )
+        return Eye(
+            pupil, limbus, upper, lower, self.masks.to_full_size(matrix, shape), self.confidence
+        )
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from iriskit.atomic import write_whole
 from iriskit.geometry.regions import Bitmap, Region
 from iriskit.geometry.shapes import Box, Floats, Mask
+from iriskit.io.atomic import write_whole
 
 MASK_NAMES = ("eyeball", "iris", "pupil", "eyelashes", "reflections", "usable")
 IRIS_MASKS = ("iris", "pupil", "usable")  # those that every engine gives
@@ -135,15 +135,15 @@ class Masks:
             labels[box.slices] += part.view(np.uint8) * np.uint8(value)
         return labels
 
-    def unzoomed(self, matrix: Floats, shape: tuple[int, int]) -> "Masks":
+    def to_full_size(self, matrix: Floats, shape: tuple[int, int]) -> "Masks":
         """The masks in an image of `shape`, of which a view with this 2x3 matrix showed them."""
         return Masks(
             shape,
-            opening=self._opening.unzoomed(matrix),
-            limbus=self._limbus.unzoomed(matrix),
-            pupil=self._pupil.unzoomed(matrix),
-            lashes=self._lashes.unzoomed(matrix),
-            reflections=self._reflections.unzoomed(matrix),
+            opening=self._opening.to_full_size(matrix),
+            limbus=self._limbus.to_full_size(matrix),
+            pupil=self._pupil.to_full_size(matrix),
+            lashes=self._lashes.to_full_size(matrix),
+            reflections=self._reflections.to_full_size(matrix),
             on_iris_only=self.on_iris_only,
         )
 

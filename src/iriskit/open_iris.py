@@ -1,18 +1,19 @@
 """Our segmentation in place of the network of an open-iris pipeline. It needs `open-iris`."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import iris
 import numpy as np
 
 from iriskit.geometry.pieces import filled_hull, piece_over
 from iriskit.geometry.shapes import Box, Mask
-from iriskit.segmenter import Segmenter
+from iriskit.segmentation.options import SegmenterOptions
+from iriskit.segmentation.segmenter import Segmenter
 
 _CLASSES = dict(enumerate(("eyeball", "iris", "pupil", "eyelashes")))
 
 
-def pipeline(**options: Any) -> Any:
+def pipeline(**options: Unpack[SegmenterOptions]) -> Any:
     """open-iris's default pipeline, but for its first node. Options are `Segmenter`'s."""
     config = iris.IRISPipeline.load_config(None)
     (node,) = (node for node in config["pipeline"] if node["name"] == "segmentation")
@@ -23,7 +24,7 @@ def pipeline(**options: Any) -> Any:
 class Segmentation(iris.Algorithm):  # type: ignore[misc]
     """The node, for a configuration of your own."""
 
-    def __init__(self, callbacks: Any = (), **options: Any) -> None:
+    def __init__(self, callbacks: Any = (), **options: Unpack[SegmenterOptions]) -> None:
         super().__init__(callbacks=list(callbacks))
         self._segmenter = Segmenter(**options)
 

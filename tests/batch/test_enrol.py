@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import iriskit
+from iriskit.io.image_writer import write_picture
 
 
 @pytest.fixture
@@ -11,7 +12,7 @@ def people(templates, rendered, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     templates[0][0].save("people/ada/left/first.iris")
     templates[1][0].save("people/=bo/first.iris")
-    iriskit.export.write_picture(Path("people/cy/eye.png"), rendered.image)
+    write_picture(Path("people/cy/eye.png"), rendered.image)
     Path("people/cy/empty.png").touch()
 
 

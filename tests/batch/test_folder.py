@@ -10,11 +10,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from iriskit import atomic
+import iriskit
 from iriskit.batch import journal, pools
 from iriskit.batch.folder import open_run
 from iriskit.batch.job import Job, Setup
-from iriskit.pupillometry import Scale
+from iriskit.io import atomic
+from iriskit.measurements.pupillometry import Scale
 from iriskit.synthetic.render import render_eye
 
 SEGMENT = "segment", "in", "--model", "fast", "--out"
@@ -176,7 +177,7 @@ def test_another_run_is_refused_and_changes_nothing(call, cause, fill, cli, cont
 def test_a_model_that_was_trained_again_is_another_option(fill, cli):
     fill(1)
     for name, status in (("fast", 0), ("synthetic", 2)):
-        shutil.copy(Path(atomic.__file__).with_name("models") / f"{name}.onnx", "mine.onnx")
+        shutil.copy(Path(iriskit.__file__).with_name("models") / f"{name}.onnx", "mine.onnx")
         assert cli("segment", "in", "--out", "out", "--model", "mine.onnx").exit_code == status
 
 

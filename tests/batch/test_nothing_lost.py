@@ -13,7 +13,7 @@ from PIL import Image
 
 from iriskit.batch import job, journal
 from iriskit.batch.folder import open_run
-from iriskit.pupillometry import Scale
+from iriskit.measurements.pupillometry import Scale
 from iriskit.synthetic.render import render_eye
 
 SEGMENT = "segment", "in", "--model", "fast", "--out", "out", "--overlays"

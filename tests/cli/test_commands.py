@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import iriskit
-from iriskit.export import write_picture
-from iriskit.image import read_raw
+from iriskit.io.image import read_raw
+from iriskit.io.image_writer import write_picture
 from iriskit.masks import write_labels
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import iriskit
-from iriskit.export import write_picture
+from iriskit.io.image_writer import write_picture
 from iriskit.synthetic.render import render_eye
 
 

@@ -9,7 +9,7 @@ from iriskit import InvalidFile
 from iriskit.datasets import drawings
 from iriskit.datasets.drawings import LeftOut
 from iriskit.datasets.layouts import read_dataset
-from iriskit.export import encoded, write_picture
+from iriskit.io.image_writer import picture_bytes, write_picture
 
 # pycocotools, under NumPy 2
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")
@@ -27,7 +27,7 @@ def compressed(mask):
 
 
 def png(pixels):
-    return base64.b64encode(encoded(pixels, ".png")).decode()
+    return base64.b64encode(picture_bytes(pixels, ".png")).decode()
 
 
 def coco(root, segmentation=(FLAT,), written="a.png", stored="a.png", others=()):

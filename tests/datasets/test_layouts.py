@@ -11,7 +11,7 @@ from PIL import Image
 from iriskit import InvalidFile, Masks
 from iriskit.datasets.layouts import read_dataset
 from iriskit.datasets.mask_files import read_labels
-from iriskit.export import write_picture
+from iriskit.io.image_writer import write_picture
 from iriskit.masks import write_labels
 
 LABELS = np.zeros((30, 40), np.uint8)

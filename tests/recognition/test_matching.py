@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import iriskit
-from iriskit.metrics.recognition import decidability, equal_error_rate, fnmr_at
+from iriskit.evaluation.metrics.recognition import decidability, equal_error_rate, fnmr_at
 from iriskit.recognition.encoder import DEFAULT_ENCODER
 from iriskit.recognition.template import SHAPE
 

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from iriskit.datasets.lash_alignment import mean_depth
 from iriskit.geometry.shapes import Box
-from iriskit.labels.alignment import mean_depth
 from iriskit.synthetic.render import render_eye
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from iriskit.engines.neural.network import open_session
 from iriskit.geometry.pieces import filled_hull
 from iriskit.geometry.shapes import Box, Ellipse
+from iriskit.models.weights import CONVEX_PRIOR
+from iriskit.segmentation.neural.network import open_session
 from iriskit.training.convex import ConvexPrior
-from iriskit.weights import CONVEX_PRIOR
 
 X, Y = Box.of((70, 90)).grid()
 

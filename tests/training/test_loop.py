@@ -10,7 +10,8 @@ import torch
 
 import iriskit
 from iriskit.datasets.layouts import read_dataset
-from iriskit.engines.neural.network import open_session
+from iriskit.models.weights import ModelInfo, model_path
+from iriskit.segmentation.neural.network import open_session
 from iriskit.training import ablation, loop
 from iriskit.training.ablation_tables import write_tables
 from iriskit.training.batches import Batches
@@ -19,7 +20,6 @@ from iriskit.training.hardware import Hardware
 from iriskit.training.model_files import export_model, load_trained
 from iriskit.training.network import TwoHeadedNetwork
 from iriskit.training.recipe import PRESETS, Recipe
-from iriskit.weights import ModelInfo, model_path
 
 TINY = replace(
     PRESETS["small"], info=ModelInfo((64, 80), 22), steps=6, batch_size=2, pretrained=False

@@ -6,7 +6,7 @@ import torch
 
 from iriskit.datasets.layouts import read_dataset
 from iriskit.datasets.sample import Labelled, Sample
-from iriskit.export import write_picture
+from iriskit.io.image_writer import write_picture
 from iriskit.training import loop, retouch
 from iriskit.training.batches import Batch, close_looks
 from iriskit.training.echo import Echo

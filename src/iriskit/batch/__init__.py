@@ -1,1 +1,1 @@
-"""Segment and enrol many files."""
+"""Run over many files, and write the outputs."""

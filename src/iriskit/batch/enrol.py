@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
 
-from iriskit import api
 from iriskit.batch.job import Setup, require_file, unreadable
 from iriskit.batch.pools import as_given, map_files
 from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage, UnfitImage
-from iriskit.listing import SUFFIXES, walk
+from iriskit.io.listing import SUFFIXES, walk
+from iriskit.recognition.encoding import template_of
 from iriskit.recognition.template import Template
 
 _TEMPLATE_SUFFIX = ".iris"
@@ -34,7 +34,7 @@ class _Encode:
         segmenter = self.setup.segmenter
         try:
             require_file(path)
-            template = api.template_of(path, segmenter, self.eye, self.encoder, to_enrol=True)
+            template = template_of(path, segmenter, self.eye, self.encoder, to_enrol=True)
         except OSError as error:
             return str(unreadable(path, error)["message"])
         except (InvalidImage, InvalidFile, EyeNotFound, UnfitImage) as error:

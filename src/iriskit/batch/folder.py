@@ -7,21 +7,22 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from iriskit import export
-from iriskit.atomic import replacing
 from iriskit.batch import layout, plan
 from iriskit.batch.job import Job, unreadable
 from iriskit.batch.journal import Damaged, Entry, Journal, open_journal
 from iriskit.batch.outputs import Outputs
 from iriskit.batch.pools import as_given, map_files, map_stretches
 from iriskit.errors import InvalidFile
-from iriskit.frames import video_writer
-from iriskit.pupillometry import by_frame, in_sequence
-from iriskit.report.page import Report
-from iriskit.report.thumbnails import THUMBNAIL
-from iriskit.rows import COLUMNS, Row
-from iriskit.segmenter import no_eye
-from iriskit.video import Stretches
+from iriskit.io.atomic import replacing
+from iriskit.io.files import checksum
+from iriskit.io.table_writer import open_table
+from iriskit.io.video import video_writer
+from iriskit.measurements.rows import COLUMNS, Row
+from iriskit.segmentation.segmenter import no_eye
+from iriskit.tracking.blinks import by_frame, in_sequence
+from iriskit.tracking.recording import Stretches
+from iriskit.visualization.report.page import Report
+from iriskit.visualization.report.thumbnails import THUMBNAIL
 
 _TO_DO = "status IS NULL"
 
@@ -73,7 +74,7 @@ class Run:
         add = None
         if not entry.frames:
             with suppress(OSError):  # reading its frames fails too, and says why
-                self._journal.note_source(entry, export.checksum(entry.path))
+                self._journal.note_source(entry, checksum(entry.path))
         with ExitStack() as stack:
             for digest in map_stretches(self._job.digest, video, workers):
                 for frame in () if keeps_overlay else digest.overlays:
@@ -86,7 +87,7 @@ class Run:
         status = "unreadable" if failures else "ok" if has_eye else "no_eye"
         self._journal.add(entry, failures, status, [overlay] if add or keeps_overlay else [])
         if add:
-            self._journal.note_checksum(entry.name, overlay, export.checksum(self._out / overlay))
+            self._journal.note_checksum(entry.name, overlay, checksum(self._out / overlay))
             self._journal.commit()  # or a kill would leave an overlay that may have been edited
         empty = None if has_eye else str(no_eye(str(entry.path)))
         yield Step(1, failures[0]["message"] if failures else empty)
@@ -94,7 +95,7 @@ class Run:
     def finish(self) -> Counter[str]:
         """Write the table, the traces and the report. Returns how many inputs have each status."""
         self._journal.commit()
-        with self._final(layout.RESULTS) as draft, export.open_table(draft, COLUMNS) as table:
+        with self._final(layout.RESULTS) as draft, open_table(draft, COLUMNS) as table:
             for entry in self._journal.entries():
                 for row in self._rows(entry):
                     self.report.add(row, row.pop(THUMBNAIL, None))
@@ -121,7 +122,7 @@ class Run:
         """A file whose checksum is noted, so that the next run can tell if it has been edited."""
         with replacing(self._out / name) as draft:
             yield draft
-            self._journal[name] = export.checksum(draft)
+            self._journal[name] = checksum(draft)
             self._journal.commit()
 
 

@@ -6,32 +6,35 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
-from iriskit import draw, export
-from iriskit.api import kept
 from iriskit.batch import layout
 from iriskit.errors import InvalidImage, Unavailable
-from iriskit.frames import is_video
-from iriskit.image import Draft, read_draft, read_grey
-from iriskit.parallel import map_in_threads
-from iriskit.pupillometry import Scale, require_positive
-from iriskit.report.thumbnails import THUMBNAIL, thumbnail
-from iriskit.rows import Row, empty_row, eye_row
-from iriskit.segmenter import Segmenter, model_file, no_eye
+from iriskit.io.files import checksum
+from iriskit.io.image import ReducedImage, read_grey, read_reduced
+from iriskit.io.image_writer import picture_bytes
+from iriskit.io.video import is_video
+from iriskit.measurements.pupillometry import Scale, require_positive
+from iriskit.measurements.rows import Row, empty_row, eye_row
+from iriskit.parallel.threads import map_in_threads
+from iriskit.segmentation.cache import cached_segmenter
+from iriskit.segmentation.options import SegmenterOptions
+from iriskit.segmentation.segmenter import Segmenter, model_file, no_eye
+from iriskit.tracking.recording import Meter, Stretch
 from iriskit.version import VERSION
-from iriskit.video import Meter, Stretch
+from iriskit.visualization.overlay import Picture, overlay
+from iriskit.visualization.report.thumbnails import THUMBNAIL, thumbnail
 
 
 @dataclass(frozen=True)
 class Setup:
     """The options of `Segmenter`, and a mark by which another machine can tell that it agrees."""
 
-    options: dict[str, Any]
+    options: SegmenterOptions
     mark: str
 
     @classmethod
-    def of(cls, **options: Any) -> Self:
+    def of(cls, **options: Unpack[SegmenterOptions]) -> Self:
         model = model_file(options.get("engine", "neural"), options.get("model"))
         if model and str(options.get("model") or model.stem) != model.stem:
             options["model"] = model.absolute()  # a worker has another working folder
@@ -39,7 +42,7 @@ class Setup:
 
     @property
     def segmenter(self) -> Segmenter:
-        segmenter = kept(**self.options)
+        segmenter = cached_segmenter(**self.options)
         if (own := _mark(segmenter.model)) != self.mark:
             raise Unavailable(f"This run began with {self.mark}, but a worker has {own}.")
         return segmenter
@@ -69,7 +72,7 @@ class Digest:
     """What is kept of a stretch of frames."""
 
     rows: list[Row]
-    overlays: list[tuple[float | None, draw.Picture]]  # each with its time
+    overlays: list[tuple[float | None, Picture]]  # each with its time
     progress: float
 
 
@@ -111,8 +114,8 @@ class Job:
             if is_video(path):
                 return Outcome()
             # First, so that a file which changes meanwhile is segmented again by the next run.
-            source = export.checksum(path) if name else None
-            draft = read_draft(path)
+            source = checksum(path) if name else None
+            draft = read_reduced(path)
             is_drawn = name and (self.overlays or self.explain)
             grey = read_grey(path) if is_drawn and draft.step > 1 else draft.grey
         except (InvalidImage, OSError) as error:
@@ -131,18 +134,20 @@ class Job:
         if not eyes:
             rows[0][THUMBNAIL] = thumbnail(draft)
         elif self.overlays:
-            files[layout.overlay(name)] = export.encoded(draw.overlay(grey, *eyes), ".jpg")
+            files[layout.overlay(name)] = picture_bytes(overlay(grey, *eyes), ".jpg")
         if self.explain:
-            from iriskit.explain import explanation  # it imports Numba
+            from iriskit.visualization.boundary_stages import explanation  # it imports Numba
 
-            files[layout.stages(name)] = export.encoded(explanation(grey, segmenter), ".jpg")
+            files[layout.stages(name)] = picture_bytes(explanation(grey, segmenter), ".jpg")
         return Outcome(rows, files, source)
 
     def digest(self, stretch: Stretch) -> Digest:
         """Measure some frames. The middle one and the least sure eye get a thumbnail."""
         measured = self.meter.measure_stretch("", stretch)
         seen = [
-            (one, Draft.whole(one.frame.grey)) for one in measured if one.frame.grey is not None
+            (one, ReducedImage.whole(one.frame.grey))
+            for one in measured
+            if one.frame.grey is not None
         ]
         middle = seen[len(seen) // 2 :][:1]
         eyes = [
@@ -156,7 +161,7 @@ class Job:
             result = (one.eyes[0], one.eyes[0].masks.labels()) if one.eyes else None
             one.rows[0][THUMBNAIL] = thumbnail(image, result)
         pictures = [
-            (one.rows[0]["time_s"], draw.overlay(image.grey, *one.eyes))
+            (one.rows[0]["time_s"], overlay(image.grey, *one.eyes))
             for one, image in (seen if self.overlays else ())
         ]
         return Digest(
@@ -183,7 +188,7 @@ def segment_files(
     mm_per_pixel: float | None = None,
     iris_mm: float | None = None,
     frame_rate: float | None = None,
-    **options: Any,
+    **options: Unpack[SegmenterOptions],
 ) -> Iterator[Row]:
     """The rows of `results.csv` for these images, videos and folders, in order. It writes nothing.
 

@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from iriskit.atomic import full_disk
 from iriskit.errors import InvalidFile
-from iriskit.rows import Row
+from iriskit.io.atomic import full_disk
+from iriskit.measurements.rows import Row
 
 FORMAT_VERSION = 2
 _PAGE = 500

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from iriskit.listing import SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES, walk
+from iriskit.io.listing import SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES, walk
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 RESULTS, REPORT, JOURNAL = "results.csv", "report.html", ".iriskit-progress"

@@ -4,10 +4,10 @@ import os
 import zlib
 from pathlib import Path
 
-from iriskit.atomic import write_whole
 from iriskit.batch import layout
 from iriskit.batch.journal import Journal
-from iriskit.export import checksum
+from iriskit.io.atomic import write_whole
+from iriskit.io.files import checksum
 
 
 class Outputs:

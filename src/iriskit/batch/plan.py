@@ -9,17 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from iriskit.atomic import DRAFTS
 from iriskit.batch import layout
 from iriskit.batch.job import Job, require_file, unreadable
 from iriskit.batch.journal import Entry, Journal
 from iriskit.batch.outputs import Outputs
 from iriskit.errors import InvalidFile, InvalidImage
-from iriskit.export import checksum
-from iriskit.frames import is_video, read_frames
-from iriskit.image import read_draft, read_raw
-from iriskit.rows import COLUMNS
-from iriskit.tables import read_table
+from iriskit.io.atomic import DRAFTS
+from iriskit.io.files import checksum
+from iriskit.io.image import read_raw, read_reduced
+from iriskit.io.tables import read_table
+from iriskit.io.video import is_video, read_frames
+from iriskit.measurements.rows import COLUMNS
 
 _WAY_OUT = "Choose another folder, or add --overwrite."
 _FINAL = layout.RESULTS, layout.REPORT
@@ -130,7 +130,7 @@ def _require_readable(path: Path, name: str, outputs: Outputs, *, decode: bool) 
         elif is_video(path):
             next(read_frames(path), None)
         else:
-            read_draft(path)
+            read_reduced(path)
     except (InvalidImage, OSError) as error:
         raise InvalidFile(
             f"{outputs.folder} holds results of {path}, which cannot be read now. "

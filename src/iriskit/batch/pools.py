@@ -17,8 +17,8 @@ from typing import TypeVar
 import cv2
 
 from iriskit.errors import Unavailable
-from iriskit.parallel import batched, map_in_order, map_in_threads, usable_cores
-from iriskit.video import Stretch
+from iriskit.parallel.threads import batched, map_in_order, map_in_threads, usable_cores
+from iriskit.tracking.recording import Stretch
 
 Extra = TypeVar("Extra")
 Result = TypeVar("Result")

@@ -14,11 +14,11 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from iriskit.api import kept
-from iriskit.atomic import full_disk
 from iriskit.batch.job import Setup
 from iriskit.errors import IriskitError, needs_extra
-from iriskit.segmenter import Segmenter
+from iriskit.io.atomic import full_disk
+from iriskit.segmentation.cache import cached_segmenter
+from iriskit.segmentation.segmenter import Segmenter
 
 Item = TypeVar("Item")
 Options = ParamSpec("Options")
@@ -112,7 +112,7 @@ def load_setup(engine: str, model: str | None, scheduler: str | None, **options:
     cv2.setNumThreads(1)
     try:
         setup = Setup.of(engine=str(engine), model=model, **options)
-        kept(**setup.options | ({"device": "cpu"} if scheduler else {}))
+        cached_segmenter(**setup.options | ({"device": "cpu"} if scheduler else {}))
     except ValueError as error:
         refuse(str(error))
     return setup

@@ -13,7 +13,7 @@ from iriskit.datasets.drawings import LeftOut
 from iriskit.datasets.layouts import read_dataset
 from iriskit.datasets.names import spelled_as
 from iriskit.datasets.sample import Sample
-from iriskit.parallel import map_in_threads
+from iriskit.parallel.threads import map_in_threads
 
 Sets = Annotated[
     list[str] | None, typer.Option("--set", help="Use only this set; may be repeated.")

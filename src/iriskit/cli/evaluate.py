@@ -8,7 +8,6 @@ import typer
 from rich import box
 from rich.table import Table
 
-from iriskit import plots
 from iriskit.cli.console import (
     Convex,
     ConvexAll,
@@ -37,9 +36,10 @@ from iriskit.cli.data import (
 from iriskit.cli.recognise import EncoderName
 from iriskit.evaluation import recognition as matching
 from iriskit.evaluation import run
-from iriskit.export import require_absent
+from iriskit.io.files import require_absent
 from iriskit.recognition.encoder import DEFAULT_ENCODER, Encoder, load_encoder
-from iriskit.segmenter import Segmenter
+from iriskit.segmentation.segmenter import Segmenter
+from iriskit.visualization import plots
 
 
 def evaluate(

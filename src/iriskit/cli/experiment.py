@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from iriskit import plots
 from iriskit.cli.console import Data, Overwrite, printable, tracked
 from iriskit.cli.data import Sets, Split, SplitOption, Subject, labelled_split
 from iriskit.evaluation import localisation
-from iriskit.export import require_absent
+from iriskit.io.files import require_absent
+from iriskit.visualization import plots
 
 
 def experiment(

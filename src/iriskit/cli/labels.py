@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from iriskit import label_files, plots
+from iriskit.batch.labels import align_files, matched_files, vote_files
 from iriskit.cli.console import Json, explained, refuse, tracked
+from iriskit.visualization import plots
 
 labels = typer.Typer(no_args_is_help=True, help="Make several annotators' labels agree.")
 Out = Annotated[Path, typer.Option(file_okay=False, help="An empty folder for the new masks.")]
@@ -35,8 +36,8 @@ def vote(
     """Keep what most annotators marked, and report how well they agree (mean pairwise IoU)."""
     if len({folder.resolve() for folder in folders}) < max(2, len(folders)):
         refuse("A vote needs two or more different folders, one for each annotator.")
-    files = label_files.matched_files(folders)
-    rows = list(tracked(label_files.vote_files(files, out, binary=binary), len(files), "Voting"))
+    files = matched_files(folders)
+    rows = list(tracked(vote_files(files, out, binary=binary), len(files), "Voting"))
     marked = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
     means = {name: fmean(values) for name, values in marked.items() if values}
     lines = [f"{name} agreement: {mean:.4f}" for name, mean in means.items()]
@@ -55,9 +56,7 @@ def align(
 ) -> None:
     """Bring lash masks drawn with a thin and a thick pen to one width."""
     plots.load_matplotlib()  # better to miss it now than after the run
-    pens, changed = label_files.align_files(
-        folder, out, "thin" if strategy == "thin" else "thicken"
-    )
+    pens, changed = align_files(folder, out, "thin" if strategy == "thin" else "thicken")
     summary = {"thin_depth": pens.thin, "thick_depth": pens.thick, "changed": changed}
     text = (
         f"The pens have mean depths of {pens.thin:.2f} and {pens.thick:.2f} px; {changed} changed."

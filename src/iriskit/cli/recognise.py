@@ -11,7 +11,6 @@ from typing import Annotated, Any
 
 import typer
 
-from iriskit import api
 from iriskit.batch.enrol import people_in, templates_of
 from iriskit.cli.console import (
     Device,
@@ -29,10 +28,11 @@ from iriskit.cli.console import (
     tracked,
 )
 from iriskit.errors import AlreadyEnrolled, EyeNotFound, InvalidFile, InvalidImage, UnfitImage
-from iriskit.gallery import Gallery
-from iriskit.parallel import batched
+from iriskit.parallel.threads import batched
 from iriskit.recognition import matching
 from iriskit.recognition.encoder import DEFAULT_ENCODER, FALSE_MATCH_RATE, load_encoder
+from iriskit.recognition.encoding import pair_of, quality_of, template_of
+from iriskit.recognition.gallery import Gallery
 from iriskit.recognition.matching import Match
 from iriskit.recognition.template import Template
 
@@ -88,7 +88,7 @@ def compare(
     segmenter = load_segmenter(engine, model)
     load_encoder(encoder)
     with _usable():
-        first, second = api.pair_of(a, b, segmenter, eye, encoder)
+        first, second = pair_of(a, b, segmenter, eye, encoder)
     match = matching.compare(first, second, false_match_rate=false_match_rate)
     verdict = "match" if match else "no match"
     print(json.dumps(_fields(match)) if as_json else f"{verdict}: {_figures(match)}")
@@ -183,7 +183,7 @@ def identify(
     segmenter = load_segmenter(engine, model)
     with Gallery(gallery, false_match_rate=false_match_rate, create=False) as people:
         with _usable():
-            template = api.template_of(image, segmenter, eye, people.encoder)
+            template = template_of(image, segmenter, eye, people.encoder)
         found = people.identify(template) if name is None else [people.verify(name, template)]
     matches = [match for match in found if match]
     lines = [f"{match.name!r}: {_figures(match)}" for match in matches] or ["no match"]
@@ -202,7 +202,7 @@ def assess(
     segmenter, rows = load_segmenter(engine, model), []
     for image in images:
         try:
-            quality = api.quality_of(image, segmenter, eye)
+            quality = quality_of(image, segmenter, eye)
         except _UNUSABLE as error:
             say(str(error))
             continue

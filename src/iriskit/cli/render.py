@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from iriskit.batch.render import write_rendered_set
 from iriskit.cli.console import printable, tracked
-from iriskit.rendered_set import write_rendered_set
 
 _LARGEST = 4096
 

@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from iriskit import exchange
 from iriskit.batch import layout
 from iriskit.batch.folder import Run, open_run
 from iriskit.batch.job import Job
@@ -32,7 +31,9 @@ from iriskit.cli.console import (
     tracked,
 )
 from iriskit.errors import Unavailable
-from iriskit.pupillometry import IRIS_MM, Scale
+from iriskit.export.formats import write_export
+from iriskit.export.results import read_results
+from iriskit.measurements.pupillometry import IRIS_MM, Scale
 
 _STOPPED = 130  # the shells' exit status for Ctrl-C
 _CARRY_ON = "What was done is kept: the same command, without --overwrite, carries on."
@@ -140,10 +141,10 @@ def export(
 ) -> None:
     """Write results as a COCO data set for CVAT, as OSIRIS's files, or as unwrapped irises."""
     found, failed = (
-        exchange.read_results(results / layout.RESULTS if results.is_dir() else results),
+        read_results(results / layout.RESULTS if results.is_dir() else results),
         0,
     )
-    for message in tracked(exchange.write(kind, found, out), len(found), "Exporting"):
+    for message in tracked(write_export(kind, found, out), len(found), "Exporting"):
         if message:
             say(message)
             failed += 1

@@ -10,8 +10,8 @@ import typer
 from iriskit.cli.console import Convex, ConvexAll, Data, printable, progress_bar, refuse, say
 from iriskit.cli.data import Sets, Subject, checked, read_samples
 from iriskit.datasets.names import spelled_as
+from iriskit.models.weights import DETECTORS
 from iriskit.training.recipe import PRESETS, fine_tuning, loss_terms
-from iriskit.weights import DETECTORS
 
 
 class Preset(StrEnum):

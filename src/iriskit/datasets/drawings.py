@@ -21,7 +21,8 @@ from iriskit.datasets.sample import Sample, split_named, subject_and_split
 from iriskit.datasets.shapes import Drawing
 from iriskit.errors import InvalidFile, InvalidImage
 from iriskit.geometry.shapes import Box, Floats, Mask
-from iriskit.image import Grey, read_grey
+from iriskit.io.image import read_grey
+from iriskit.io.pixels import Grey
 
 MAX_JSON_BYTES = 250_000_000  # parsed, a file takes about ten times its size
 # A path that held only where the labels were drawn: from a root, a drive, a URL or a folder above,

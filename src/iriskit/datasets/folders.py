@@ -7,7 +7,7 @@ from pathlib import Path
 from iriskit.datasets.mask_files import mask_named, read_binary_mask, read_label_masks
 from iriskit.datasets.sample import MaskReader, Sample, subject_and_split
 from iriskit.errors import InvalidFile
-from iriskit.listing import SUFFIXES, find_images
+from iriskit.io.listing import SUFFIXES, find_images
 
 _LABELS = "label images"
 _LABEL_FOLDERS = ("labels", "masks")

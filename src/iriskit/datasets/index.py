@@ -12,8 +12,8 @@ from iriskit.datasets.names import folded
 from iriskit.datasets.sample import Sample, split_named
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse
+from iriskit.io.tables import heading, read_table
 from iriskit.masks import MASK_NAMES
-from iriskit.tables import heading, read_table
 
 ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")
 _EYES = {"left": "l", "os": "l", "right": "r", "od": "r"}

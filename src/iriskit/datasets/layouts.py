@@ -14,7 +14,7 @@ from iriskit.datasets.mask_files import CLASS_WORDS
 from iriskit.datasets.sample import Sample, split_named, subject_and_split
 from iriskit.datasets.splits import assign_splits, leaks
 from iriskit.errors import InvalidFile
-from iriskit.listing import SUFFIXES, find_images
+from iriskit.io.listing import SUFFIXES, find_images
 
 
 def read_dataset(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Mask
-from iriskit.image import read_grey, read_raw
+from iriskit.io.image import read_grey, read_raw
 from iriskit.masks import HIGHEST_LABEL, Masks
 
 _SYNONYMS = {

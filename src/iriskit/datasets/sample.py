@@ -10,7 +10,8 @@ import numpy as np
 from iriskit.errors import IriskitError
 from iriskit.geometry.pieces import filled_hull
 from iriskit.geometry.shapes import Box, Ellipse, Mask
-from iriskit.image import Grey, read_grey
+from iriskit.io.image import read_grey
+from iriskit.io.pixels import Grey
 
 SPLITS = ("train", "val", "test")
 _SPLIT_WORDS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
-from iriskit.image import read_grey
+from iriskit.io.image import read_grey
 
 _LASH_PEN = 2  # pixels, for lashes drawn as lines
 _FINE = 4  # polygons are filled on a finer grid, as OpenCV also fills every pixel on their edge

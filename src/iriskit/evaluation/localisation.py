@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from iriskit import plots
-from iriskit.atomic import replacing
 from iriskit.datasets.sample import Labelled, Sample
+from iriskit.evaluation.metrics.boundaries import accuracy_rate
+from iriskit.evaluation.metrics.masks import Counts
 from iriskit.evaluation.scoring import main_mask, score
 from iriskit.eye import Eye
 from iriskit.geometry.shapes import Box
-from iriskit.metrics.boundaries import accuracy_rate
-from iriskit.metrics.masks import Counts
-from iriskit.parallel import map_in_threads
-from iriskit.segmenter import Segmenter
+from iriskit.io.atomic import replacing
+from iriskit.parallel.threads import map_in_threads
+from iriskit.segmentation.segmenter import Segmenter
+from iriskit.visualization import plots
 
 METHODS: dict[str, dict[str, Any]] = {
     "Pulling and Pushing": {"engine": "pushpull"},

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from iriskit import plots
-from iriskit.atomic import replacing
 from iriskit.datasets.sample import Sample
 from iriskit.errors import InvalidFile, UnfitImage
+from iriskit.evaluation.metrics.recognition import decidability, equal_error_rate, fnmr_at
 from iriskit.geometry.shapes import Floats
-from iriskit.metrics.recognition import decidability, equal_error_rate, fnmr_at
-from iriskit.parallel import map_in_threads
-from iriskit.quality import measure
+from iriskit.io.atomic import replacing
+from iriskit.measurements.quality import measure
+from iriskit.parallel.threads import map_in_threads
 from iriskit.recognition.encoder import FALSE_MATCH_RATE, Encoder
 from iriskit.recognition.matching import distances
 from iriskit.recognition.template import Template
-from iriskit.segmenter import Segmenter
+from iriskit.segmentation.segmenter import Segmenter
+from iriskit.visualization import plots
 
 MOST_IMAGES = 10_000  # in one set; all its pairs are held in memory
 TITLES = {

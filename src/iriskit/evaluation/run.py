@@ -9,15 +9,17 @@ from statistics import fmean
 
 import numpy as np
 
-from iriskit import draw, export
-from iriskit.atomic import replacing
 from iriskit.datasets.sample import Labelled, Sample
+from iriskit.evaluation.metrics.boundaries import accuracy_rate
 from iriskit.evaluation.scoring import main_mask, score
+from iriskit.io.atomic import replacing
+from iriskit.io.image_writer import write_picture
+from iriskit.io.table_writer import write_table
+from iriskit.io.tables import read_table
 from iriskit.masks import MASK_NAMES
-from iriskit.metrics.boundaries import accuracy_rate
-from iriskit.parallel import map_in_threads
-from iriskit.segmenter import Segmenter
-from iriskit.tables import read_table
+from iriskit.parallel.threads import map_in_threads
+from iriskit.segmentation.segmenter import Segmenter
+from iriskit.visualization.overlay import errors, overlay
 
 AR_THRESHOLDS = (0.05, 0.1, 0.2)
 # Each measure's key in the JSON, its title and its format.
@@ -68,7 +70,7 @@ def evaluate(segmenter: Segmenter, samples: Iterable[Sample]) -> Iterator[Scored
 
 def note_training(out: Path, samples: Iterable[Sample]) -> None:
     """List a run's training images beside its model, for `trained_on`."""
-    export.write_table(out / TRAINED_ON, ["file"], ({"file": _listed(s)} for s in samples))
+    write_table(out / TRAINED_ON, ["file"], ({"file": _listed(s)} for s in samples))
 
 
 def trained_on(model: Path | None, samples: Iterable[Sample]) -> list[Sample]:
@@ -115,7 +117,7 @@ def write_report(out: Path, results: Sequence[Scored], segmenter: Segmenter, *, 
         | {**r.scores, "confidence": r.confidence}
         for r in results
     ]
-    export.write_table(out / "scores.csv", list({name: None for row in rows for name in row}), rows)
+    write_table(out / "scores.csv", list({name: None for row in rows for name in row}), rows)
     for earlier in (out / "worst").glob("*-rank[0-9][0-9]*.jpg"):
         earlier.unlink()
     for name, members in by_set(results).items():
@@ -136,7 +138,7 @@ def write_comparison(folder: Path, title: str, segmenter: Segmenter, sample: Sam
     nothing = np.zeros(truth.image.shape, bool)
     found = getattr(eye.masks, name) if eye and name else nothing
     ellipses = [ellipse for ellipse in (truth.pupil, truth.limbus) if ellipse]
-    errors = draw.errors(truth.image, found, truth.masks[name] if name else nothing, ellipses)
-    picture = np.hstack([draw.overlay(truth.image, eye), errors]) if eye else errors
+    differences = errors(truth.image, found, truth.masks[name] if name else nothing, ellipses)
+    picture = np.hstack([overlay(truth.image, eye), differences]) if eye else differences
     stem = re.sub(r"[^\w-]", "_", f"{title}-{sample.image.stem[:40]}", flags=re.ASCII)
-    export.write_picture(folder / f"{stem}.jpg", picture)
+    write_picture(folder / f"{stem}.jpg", picture)

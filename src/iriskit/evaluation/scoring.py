@@ -3,12 +3,12 @@
 import numpy as np
 
 from iriskit.datasets.sample import Labelled
+from iriskit.evaluation.metrics.boundaries import difference_rate
+from iriskit.evaluation.metrics.masks import Counts, class_scores, convexity_rate
 from iriskit.eye import Eye
 from iriskit.geometry.pieces import filled_hull
 from iriskit.geometry.shapes import Box, Mask
 from iriskit.masks import MASK_NAMES
-from iriskit.metrics.boundaries import difference_rate
-from iriskit.metrics.masks import Counts, class_scores, convexity_rate
 
 _ERRORS = ("e1", "e2", "dr")  # for these, 1 is the worst; for all others, 0
 

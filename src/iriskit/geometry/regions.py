@@ -19,7 +19,7 @@ class Region(Protocol):
     def raster(self, box: Box) -> Mask:
         """Which of the box's pixels belong to the region."""
 
-    def unzoomed(self, matrix: Floats) -> "Region":
+    def to_full_size(self, matrix: Floats) -> "Region":
         """The region in the image, where an upright view with this 2x3 matrix showed it."""
 
 
@@ -36,7 +36,7 @@ class Bitmap:
     def raster(self, box: Box) -> Mask:
         return self.mask[box.slices]
 
-    def unzoomed(self, matrix: Floats) -> Region:
+    def to_full_size(self, matrix: Floats) -> Region:
         return Scored(self.mask - np.float32(0.5), View(matrix, Box.of(self.mask.shape).shape))
 
 
@@ -63,7 +63,7 @@ class Scored:
             mask[part.relative_to(box).slices] = self.view.paste(self.scores, onto) > 0
         return mask
 
-    def unzoomed(self, matrix: Floats) -> Region:
+    def to_full_size(self, matrix: Floats) -> Region:
         through = self.view.matrix @ np.vstack([matrix, (0, 0, 1)])
         return Scored(self.scores, View(through, self.view.shape))
 
@@ -85,8 +85,8 @@ class Between:
                 shown &= side * lid.below(*part.grid()) > 0
         return mask
 
-    def unzoomed(self, matrix: Floats) -> Region:
-        upper, lower = (lid and lid.unzoomed(matrix) for lid in (self.upper, self.lower))
+    def to_full_size(self, matrix: Floats) -> Region:
+        upper, lower = (lid and lid.to_full_size(matrix) for lid in (self.upper, self.lower))
         return Between(upper, lower, View(matrix, self.bounds.shape).covered(*self.bounds))
 
 
@@ -104,5 +104,5 @@ class Union:
     def raster(self, box: Box) -> Mask:
         return functools.reduce(np.logical_or, (part.raster(box) for part in self.parts))
 
-    def unzoomed(self, matrix: Floats) -> Region:
-        return Union([part.unzoomed(matrix) for part in self.parts])
+    def to_full_size(self, matrix: Floats) -> Region:
+        return Union([part.to_full_size(matrix) for part in self.parts])

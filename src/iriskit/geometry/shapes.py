@@ -165,7 +165,7 @@ class Ellipse:
             x, y, math.sqrt(mean + gap), math.sqrt(mean - gap), math.atan2(2 * xy, xx - yy) / 2
         )
 
-    def unzoomed(self, matrix: Floats) -> "Ellipse":
+    def to_full_size(self, matrix: Floats) -> "Ellipse":
         """This ellipse in the image, where a view with this 2x3 matrix showed it."""
         return self.transformed(np.asarray(cv2.invertAffineTransform(matrix), np.float64))
 
@@ -192,7 +192,7 @@ class Parabola:
         u, _ = to_frame(np.array(limbus.x), np.array(limbus.y), (self.x, self.y), self.angle)
         return self.points(u + np.linspace(-LID_SPAN, LID_SPAN, count) * limbus.radius)
 
-    def unzoomed(self, matrix: Floats) -> "Parabola":
+    def to_full_size(self, matrix: Floats) -> "Parabola":
         """This curve in the image, where an upright view with this 2x3 matrix showed it."""
         (scale, _, x), (_, _, y) = matrix.tolist()
         return Parabola(

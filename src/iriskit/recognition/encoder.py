@@ -9,10 +9,10 @@ import numpy as np
 
 from iriskit.errors import InvalidFile, UnfitImage
 from iriskit.geometry.shapes import Ellipse, Floats, Mask
-from iriskit.image import Grey
+from iriskit.io.pixels import Grey
+from iriskit.models.weights import ENCODERS
 from iriskit.recognition.sheet import filter_around, relief, unwrap
 from iriskit.recognition.template import COLUMNS, FEWEST_BITS, ROWS, Template
-from iriskit.weights import ENCODERS
 
 DEFAULT_ENCODER = "learnt-1"
 FALSE_MATCH_RATE = 1e-5

@@ -8,7 +8,7 @@ from numba import njit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from iriskit.compiled import kernel
+from iriskit.parallel.compiled import kernel
 from iriskit.recognition.template import COLUMNS, FEWEST_BITS, FILTERS
 
 Array = NDArray[Any]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.errors import IriskitError
-from iriskit.parallel import map_in_threads
+from iriskit.parallel.threads import map_in_threads
 from iriskit.recognition.encoder import FALSE_MATCH_RATE, Encoder, load_encoder
 from iriskit.recognition.template import COLUMNS, SHAPE, Template
 

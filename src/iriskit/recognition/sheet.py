@@ -6,7 +6,7 @@ import numpy as np
 from iriskit.geometry import polar
 from iriskit.geometry.shapes import Ellipse, Floats, Mask
 from iriskit.geometry.view import View
-from iriskit.image import Grey
+from iriskit.io.pixels import Grey
 
 RADIUS, _SIDE = 96, 240  # the iris is first brought to one size, without aliasing
 _OVERSAMPLING = 2

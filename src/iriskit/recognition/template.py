@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from iriskit.atomic import replacing
 from iriskit.errors import InvalidFile, require_version
+from iriskit.io.atomic import replacing
 
 FORMAT_VERSION = 1
 FILTERS, ROWS, COLUMNS = 3, 16, 256

@@ -9,13 +9,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from iriskit.atomic import replacing
 from iriskit.datasets.names import spelled_as
 from iriskit.datasets.sample import Sample
 from iriskit.errors import InvalidFile
+from iriskit.evaluation.metrics.masks import Counts, class_scores
 from iriskit.evaluation.run import evaluate, summarise
-from iriskit.metrics.masks import Counts, class_scores
-from iriskit.segmenter import Segmenter
+from iriskit.io.atomic import replacing
+from iriskit.segmentation.segmenter import Segmenter
 from iriskit.synthetic.render import render_eye
 from iriskit.training import loop
 from iriskit.training.batches import PENS, RENDER_SIZE

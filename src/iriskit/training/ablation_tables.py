@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from iriskit.atomic import replacing
 from iriskit.evaluation.run import TITLES
+from iriskit.io.atomic import replacing
 from iriskit.training.ablation import EXACT, TRACED, Scores
 
 _SEEDS = ("D", "D seed 1", "D seed 2")

@@ -12,8 +12,8 @@ import numpy as np
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
+from iriskit.models.weights import ModelInfo
 from iriskit.synthetic.texture import blur, clouds
-from iriskit.weights import ModelInfo
 
 CLOSE_SHARE = 0.66  # the close look decides the accuracy; the others only have to find the eye
 

@@ -11,19 +11,19 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from iriskit.datasets.lash_alignment import Pens, mean_depth
 from iriskit.datasets.sample import Labelled, Sample
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Box, Floats, Mask
 from iriskit.geometry.view import View, standardise
-from iriskit.image import to_uint8
-from iriskit.labels.alignment import Pens, mean_depth
+from iriskit.io.pixels import to_uint8
 from iriskit.masks import MASK_NAMES
+from iriskit.models.weights import ModelInfo
 from iriskit.synthetic.clutter import clutter
 from iriskit.synthetic.render import render_eye
 from iriskit.training import augment, retouch
 from iriskit.training.recipe import Recipe
 from iriskit.training.targets import Outline, Targets, make_targets, outline_of
-from iriskit.weights import ModelInfo
 
 RENDERED, NO_EYE = "rendered-eyes", "no-eye"  # the two sources that are made, not read
 _MADE_SHARES = {RENDERED: 0.24, NO_EYE: 0.1}  # relative to all the sets together

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from iriskit.engines.boundary import kernels
-from iriskit.engines.boundary.detector import REACH, Detector, Patches
-from iriskit.engines.boundary.kernels import BINS, Array
-from iriskit.engines.classical import Picture
+from iriskit.segmentation.boundary import kernels
+from iriskit.segmentation.boundary.detector import REACH, Detector, Patches
+from iriskit.segmentation.boundary.kernels import BINS, Array
+from iriskit.segmentation.classical import Picture
 
 _FEATURES, _FEATURES_A_TREE = 1500, 300
 _ROWS_A_TREE = 6000  # drawn by weight, to choose a tree's splits; its leaves see every row

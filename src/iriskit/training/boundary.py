@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from iriskit.datasets.sample import Labelled, Sample
-from iriskit.engines.boundary.detector import NAMES, Detector, save_detectors
 from iriskit.errors import InvalidFile
 from iriskit.evaluation.run import note_training
-from iriskit.parallel import map_in_threads
-from iriskit.segmenter import Segmenter
+from iriskit.models.weights import DETECTORS
+from iriskit.parallel.threads import map_in_threads
+from iriskit.segmentation.boundary.detector import NAMES, Detector, save_detectors
+from iriskit.segmentation.segmenter import Segmenter
 from iriskit.synthetic.clutter import clutter
 from iriskit.synthetic.render import render_eye
 from iriskit.training.boosting import Scene, train_detector
 from iriskit.training.scenes import Truth, scenes_of, vary
-from iriskit.weights import DETECTORS
 
 VIEWS_A_SET = 300  # a larger set is sampled, and a smaller one's images are varied again
 ROUNDS, DEPTH = (16, 48, 112), 3  # trees before and after each mining; the depth of each

@@ -10,10 +10,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from iriskit.atomic import replacing
 from iriskit.errors import InvalidFile, require_version
+from iriskit.io.atomic import replacing
+from iriskit.models.weights import ModelInfo
 from iriskit.training.recipe import Architecture
-from iriskit.weights import ModelInfo
 
 FORMAT_VERSION = 2
 

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from iriskit.models.weights import CONVEX_PRIOR
 from iriskit.training.model_files import to_onnx
-from iriskit.weights import CONVEX_PRIOR
 
 RADII = (15, 10, 5, 3, 1)
 _CYCLES = 12

@@ -9,7 +9,7 @@ from lightning.fabric import Fabric
 from torch.utils.data import DataLoader
 
 from iriskit.errors import IriskitError
-from iriskit.parallel import usable_cores
+from iriskit.parallel.threads import usable_cores
 from iriskit.training.batches import Batch, Batches
 
 _MOST_WORKERS = 16

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
-from iriskit.atomic import replacing
 from iriskit.errors import InvalidFile
+from iriskit.io.atomic import replacing
+from iriskit.models.weights import ModelInfo, model_path
 from iriskit.training.checkpoint import read_tensors, write_tensors
 from iriskit.training.recipe import Architecture, Recipe
-from iriskit.weights import ModelInfo, model_path
 
 _IR_VERSION = 8  # all that opset 18 needs; the runtime that open-iris pins reads nothing past 9
 

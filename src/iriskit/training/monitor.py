@@ -7,14 +7,15 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from iriskit import export, plots
 from iriskit.datasets.sample import Sample
 from iriskit.evaluation.run import write_comparison
-from iriskit.segmenter import Segmenter
+from iriskit.io.table_writer import write_table
+from iriskit.segmentation.segmenter import Segmenter
 from iriskit.training.batches import Batch
 from iriskit.training.checkpoint import RunState
 from iriskit.training.objective import planes
 from iriskit.training.planes import PLANES
+from iriskit.visualization import plots
 
 _OVERLAYS = 8
 
@@ -34,7 +35,7 @@ def validation_iou(network: nn.Module, batch: Batch) -> float | None:
 
 
 def write_curves(out: Path, state: RunState) -> None:
-    export.write_table(out / "curves.csv", ("step", "minutes", "loss", "val_iou"), state.history)
+    write_table(out / "curves.csv", ("step", "minutes", "loss", "val_iou"), state.history)
     plots.curves(
         out / "curves.png", state.history, {"loss": "training loss", "val_iou": "IoU on val"}
     )

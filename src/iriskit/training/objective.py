@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
+from iriskit.models.weights import OUTPUTS
 from iriskit.training import losses
 from iriskit.training.batches import Batch
 from iriskit.training.convex import ConvexPrior
 from iriskit.training.planes import CLASSES, DISCS, GEOMETRY, NOISE, PLANES
 from iriskit.training.recipe import Recipe
-from iriskit.weights import OUTPUTS
 
 _CROSS_ENTROPY_WEIGHT = 2.0
 _SMOOTHING = 4.0  # pixels; an absent class then pays for a false blob, but not for a faint haze

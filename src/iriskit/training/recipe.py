@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from iriskit.weights import OUTLINES, OUTPUTS, ModelInfo
+from iriskit.models.weights import OUTLINES, OUTPUTS, ModelInfo
 
 # Dice, class-balanced Dice, boundary and surface are the paper's; plain cross-entropy is ours.
 LOSS_TERMS = ("D", "Db", "B", "S", "E")

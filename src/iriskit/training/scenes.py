@@ -7,18 +7,18 @@ import cv2
 import numpy as np
 
 from iriskit.datasets.sample import Labelled
-from iriskit.engines import classical
-from iriskit.engines.boundary import rings
-from iriskit.engines.boundary.detector import REACH
-from iriskit.engines.boundary.edges import Edges, find_edges
-from iriskit.engines.boundary.engine import lid_candidates
-from iriskit.engines.lids import LOWER, UPPER
 from iriskit.eye import Eye
 from iriskit.geometry.fitting import fit_parabola
 from iriskit.geometry.pieces import filled_hull
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola
 from iriskit.geometry.view import View
-from iriskit.image import Grey, to_uint8
+from iriskit.io.pixels import Grey, to_uint8
+from iriskit.segmentation import classical
+from iriskit.segmentation.boundary import rings
+from iriskit.segmentation.boundary.detector import REACH
+from iriskit.segmentation.boundary.edges import Edges, find_edges
+from iriskit.segmentation.boundary.engine import lid_candidates
+from iriskit.segmentation.lids import LOWER, UPPER
 from iriskit.training.boosting import Scene
 
 _ON, _OFF = 1.5, 4.0  # pixels from a boundary, within which a point is on it and past which off

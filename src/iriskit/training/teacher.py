@@ -9,14 +9,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from iriskit.datasets.sample import Sample
-from iriskit.parallel import map_in_threads
-from iriskit.segmenter import Segmenter
+from iriskit.models.weights import ModelInfo
+from iriskit.parallel.threads import map_in_threads
+from iriskit.segmentation.segmenter import Segmenter
 from iriskit.training.batches import Batch
 from iriskit.training.model_files import Trained
 from iriskit.training.network import TwoHeadedNetwork
 from iriskit.training.objective import planes
 from iriskit.training.planes import PLANES
-from iriskit.weights import ModelInfo
 
 _CONTRADICTION = 0.2  # in probability, between the teacher and a label
 _DISAGREEMENT = 0.5  # in probability, between two showings of a picture

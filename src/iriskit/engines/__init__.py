@@ -1,1 +1,0 @@
-"""The methods that turn a grey array into an `Eye`."""

@@ -1,0 +1,1 @@
+"""Write results for other tools, with a module for each format."""

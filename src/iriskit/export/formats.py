@@ -1,0 +1,23 @@
+"""The formats that results can be exported in."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from iriskit.batch import layout
+from iriskit.export.coco import write_coco
+from iriskit.export.osiris import write_osiris
+from iriskit.export.results import Result, missing_image
+from iriskit.export.unwrapped import write_unwrapped
+from iriskit.io.atomic import write_whole
+from iriskit.io.files import require_empty
+
+
+def write_export(kind: str, results: list[Result], out: Path) -> Iterator[str | None]:
+    """Fill an empty folder. Yields None for each image, or else why it was left out."""
+    require_empty(out)
+    if kind != "osiris" and not any(result.image.exists() for result in results):
+        raise missing_image(results[0].image)
+    write_whole(out / layout.EXPORTED, b"")
+    return {"coco": write_coco, "osiris": write_osiris, "unwrapped": write_unwrapped}[kind](
+        results, out
+    )

@@ -1,0 +1,1 @@
+"""Decode and write pictures, videos and tables."""

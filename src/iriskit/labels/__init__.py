@@ -1,1 +1,0 @@
-"""Make several people's labels agree: voting, and aligning the widths of their lash strokes."""

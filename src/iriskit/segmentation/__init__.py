@@ -1,0 +1,1 @@
+"""From a picture to its eyes, by any of three engines."""

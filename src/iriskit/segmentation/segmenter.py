@@ -1,0 +1,114 @@
+"""`Segmenter`: an engine and its model, loaded once."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from iriskit.errors import EyeNotFound
+from iriskit.eye import Eye
+from iriskit.io.image import ImageSource, ReducedImage, describe, read_reduced
+from iriskit.io.pixels import Grey
+from iriskit.masks import IRIS_MASKS, MASK_NAMES
+from iriskit.models.weights import model_path
+from iriskit.segmentation.neural.engine import NeuralEngine
+from iriskit.segmentation.pushpull.engine import PushPullEngine
+
+ENGINES = ("neural", "boundary", "pushpull")
+
+
+def model_file(engine: str, model: str | os.PathLike[str] | None) -> Path | None:
+    """The file that an engine would load, if it needs one."""
+    if engine not in ENGINES:
+        raise ValueError(f"There is no engine {engine!r}. Use one of: {', '.join(ENGINES)}.")
+    if engine == "pushpull" and model is not None:
+        raise ValueError(f"The engine pushpull learns nothing, so it takes no model ({model}).")
+    return None if engine == "pushpull" else model_path(model, engine)
+
+
+class Segmenter:
+    """Finds the eyes in images. One instance may be shared by threads and forked processes.
+
+    `engine` is "neural", "boundary" or "pushpull". `model` is a bundled model's name or the path of
+    a trained one.
+
+    For the network, `convex=True` applies the convex prior to the visible pupil and iris disc, and
+    `"all"` to the eyeball too; `threads` limits the cores that it uses for one image, by default
+    all; `device="cuda"` runs it on a GPU. For the boundary detectors, `weighted=False` gives each
+    detected point the same vote, and `polish=False` returns the voted circles as they are.
+    """
+
+    def __init__(
+        self,
+        engine: str = "neural",
+        model: str | os.PathLike[str] | None = None,
+        convex: bool | Literal["all"] = False,
+        threads: int | None = None,
+        device: str = "cpu",
+        *,
+        weighted: bool = True,
+        polish: bool = True,
+    ) -> None:
+        self.model = model_file(engine, model)
+        if convex not in (False, True, "all"):
+            raise ValueError(f"convex must be False, True or 'all', not {convex!r}.")
+        if convex and engine != "neural":
+            raise ValueError(
+                f"convex is for the neural engine; {engine}'s masks are convex already."
+            )
+        if not (weighted and polish) and engine != "boundary":
+            raise ValueError(
+                "Only the boundary engine votes, so only it takes weighted and polish."
+            )
+        if not re.fullmatch(r"cpu|cuda(:[0-9]+)?", device):
+            raise ValueError(f"There is no device {device!r}. Use 'cpu', 'cuda' or 'cuda:1'.")
+        if device != "cpu" and engine != "neural":
+            raise ValueError(f"Only the neural engine runs on a GPU; {engine} needs none.")
+        if threads is not None and threads < 1:
+            raise ValueError(f"threads must be 1 or more, not {threads}.")
+        self.mask_names = (
+            MASK_NAMES if engine == "neural" else IRIS_MASKS
+        )  # those that are not None
+        self.engine: Callable[[Grey], list[Eye]]
+        if self.model is None:
+            self.engine = PushPullEngine()
+        elif engine == "boundary":
+            from iriskit.segmentation.boundary.engine import (
+                BoundaryEngine,  # Numba is slow to import
+            )
+
+            self.engine = BoundaryEngine(self.model, weighted=weighted, polish=polish)
+        else:
+            self.engine = NeuralEngine(self.model, convex, threads, device)
+
+    def __call__(self, image: ImageSource) -> Eye:
+        """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
+
+        Of several eyes it is the surest. Raises `InvalidImage`, `EyeNotFound` or
+        `FileNotFoundError`.
+        """
+        if eye := self.surest(image):
+            return eye
+        raise no_eye(describe(image))
+
+    def surest(self, image: ImageSource) -> Eye | None:
+        """As a call, but None where there is no eye."""
+        return max(self.all(image), key=lambda eye: eye.confidence, default=None)
+
+    def all(self, image: ImageSource) -> list[Eye]:
+        """Every eye in the image, from left to right. There may be none."""
+        return self.all_in(read_reduced(image))
+
+    def all_in(self, draft: ReducedImage) -> list[Eye]:
+        """The same for an image that has been read."""
+        eyes = sorted(self.engine(draft.grey), key=lambda eye: eye.limbus.x)
+        return (
+            [eye.to_full_size(draft.matrix, draft.shape) for eye in eyes]
+            if draft.step > 1
+            else eyes
+        )
+
+
+def no_eye(name: str) -> EyeNotFound:
+    return EyeNotFound(f"No open eye was found in {name}.")

@@ -1,0 +1,1 @@
+"""Follow eyes through time, and find the blinks."""

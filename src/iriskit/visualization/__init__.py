@@ -1,0 +1,1 @@
+"""All that is drawn: overlays, charts and the report."""

@@ -1,0 +1,158 @@
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import iriskit
+from iriskit.io.video import read_frames
+from iriskit.segmentation.neural.network import Network
+from iriskit.synthetic.anatomy import Anatomy
+from iriskit.synthetic.render import render_eye
+
+SIZE = 320, 240
+
+
+@pytest.fixture(scope="module")
+def wide():
+    return render_eye(3, size=SIZE)
+
+
+@pytest.fixture(scope="module")
+def shut():
+    return render_eye(3, size=SIZE, closed=True).image
+
+
+def moved(image, x, y=0.0):
+    matrix = np.array([[1, 0, x], [0, 1, y]], float)
+    return cv2.warpAffine(
+        image, matrix, image.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+    )
+
+
+def test_a_sliding_pupil_is_followed_to_a_tenth_of_a_pixel(rendered, film, tmp_path):
+    shifts = np.outer(np.arange(60), (0.37, -0.21))
+    rows = list(
+        iriskit.track(film(tmp_path / "a.mp4", [moved(rendered.image, *s) for s in shifts]))
+    )
+    found = np.array([[row[f"pupil_{name}"] for name in ("x", "y", "radius")] for row in rows])
+    found[:, :2] -= shifts
+    assert found.std(axis=0).max() < 0.1
+    assert found.mean(axis=0) == pytest.approx(
+        [*rendered.pupil.centre, rendered.pupil.radius], abs=0.6
+    )
+
+
+def test_a_tracked_frame_takes_one_look(wide, monkeypatch):
+    looks, look = [], Network.look
+    monkeypatch.setattr(Network, "look", lambda *args: looks.append(1) or look(*args))
+    tracker = iriskit.Tracker()
+    for _ in range(3):
+        looks.clear()
+        assert len(tracker(wide.image)) == 1
+    assert len(looks) == 1
+
+
+@pytest.mark.parametrize("engine", ["neural", "pushpull"])
+def test_a_blink_is_empty_and_the_eye_is_found_again_elsewhere(engine, wide, shut):
+    frames = [wide.image] * 3 + [shut] * 2 + [moved(wide.image, 70)] * 2
+    rows = list(iriskit.track(frames, engine=engine, frame_rate=50))
+    assert [row["blink"] for row in rows] == [0, 0, 0, 1, 1, 0, 0]
+    assert [row["eye"] for row in rows] == [0, 0, 0, None, None, 0, 0]
+    filled = {name for name, value in rows[3].items() if value is not None}
+    assert filled == {"status", "frame", "time_s", "blink"}
+    assert (rows[5]["pupil_x"], rows[5]["time_s"]) == (pytest.approx(wide.pupil.x + 70, abs=1), 0.1)
+
+
+def test_two_eyes_keep_their_numbers_while_one_is_shut(wide, shut, film, tmp_path):
+    both, right = np.hstack([wide.image] * 2), np.hstack([shut, wide.image])
+    frames = ([both] * 45 + [right] * 6) * 2  # the left is shut at both ends of the second stretch
+    rows = list(iriskit.track(film(tmp_path / "a.mp4", frames)))
+    assert all(row["eye"] == (row["pupil_x"] > SIZE[0]) for row in rows)
+    assert [row["frame"] for row in rows if row["eye"] == 0] == [*range(45), *range(51, 96)]
+    assert not any(row["blink"] for row in rows)
+
+
+def test_a_cameras_row_comes_before_the_next_frame_is_asked_for(wide):
+    camera = iter([(7.5, wide.image), (7.6, wide.image)])
+    assert next(iriskit.track(camera))["time_s"] == 7.5
+    assert next(camera)[0] == 7.6
+
+
+def test_a_narrow_pupil_that_misleads_the_quick_model_is_measured_by_the_other(monkeypatch):
+    draw = Anatomy.draw
+
+    def narrow(*args, **options):
+        eye = draw(*args, **options)
+        return replace(eye, pupil=replace(eye.pupil, a=0.18 * eye.radius, b=0.18 * eye.radius))
+
+    monkeypatch.setattr(Anatomy, "draw", narrow)
+    truth = render_eye(1)  # its iris is dark around the pupil
+    for row in iriskit.track([truth.image] * 4):
+        assert row["pupil_radius"] == pytest.approx(truth.pupil.radius, rel=0.15)
+
+
+def test_a_failing_camera_loses_no_frame(wide, shut):
+    rows = []
+    with pytest.raises(iriskit.InvalidImage):
+        rows.extend(iriskit.track([wide.image, shut, b""]))
+    assert [row["status"] for row in rows] == ["ok", "no_eye"]
+
+
+def test_what_is_no_camera_is_refused(wide):
+    for source in (0, wide.image, np.dstack([wide.image] * 3), [(True, wide.image)]):
+        with pytest.raises(TypeError, match="frame"):
+            list(iriskit.track(source))
+
+
+def test_millimetres_come_from_a_scale_or_from_a_named_iris(wide):
+    assumed, own, scaled = (
+        next(iriskit.track([wide.image], **scale))
+        for scale in ({}, {"iris_mm": 12.5}, {"mm_per_pixel": 0.1})
+    )
+    ratio = wide.pupil.a / wide.limbus.a
+    assert [row["assumed_iris_mm"] for row in (assumed, own, scaled)] == [11.7, 12.5, None]
+    assert [row["pupil_diameter_mm"] for row in (assumed, own, scaled)] == pytest.approx(
+        [11.7 * ratio, 12.5 * ratio, 0.2 * wide.pupil.a], rel=0.04
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{"iris_mm": 0}, {"frame_rate": np.nan}, {"iris_mm": 11, "mm_per_pixel": 1}]
+)
+def test_an_impossible_scale_is_refused(options):
+    with pytest.raises(ValueError, match=r"above zero|not both"):
+        iriskit.track([], **options)
+
+
+def test_the_command_writes_rows_a_trace_and_an_overlay(cli, wide, shut, film, table, tmp_path):
+    times = [3_600_001, 3_600_012, 3_600_100, 3_600_133]
+    video = film(tmp_path / "a.mkv", [wide.image, shut, wide.image, wide.image], times)
+    result = cli("segment", video, "--out", tmp_path / "out", "--overlays")
+    assert (result.exit_code, "4 frames, 1 blink" in result.stdout) == (0, True)
+    rows = table(tmp_path / "out/results.csv")
+    assert [float(row["time_s"]) for row in rows] == [time / 1000 for time in times]
+    assert [row["status"] for row in rows] == ["ok", "no_eye", "ok", "ok"]
+    lines = ElementTree.parse(tmp_path / "out/traces/a.mkv.svg").findall(".//*[@class='line']")
+    assert [line.get("d").count("M") for line in lines] == [2, 2]  # broken at the blink
+    drawn = [frame.grey for frame in read_frames(tmp_path / "out/overlays/a.mkv.mp4")]
+    pupil = wide.masks["pupil"]
+    assert len(drawn) == 4
+    assert drawn[0][pupil].mean() > wide.image[pupil].mean() + 20
+
+
+def test_a_video_without_any_eye_is_a_failure(cli, shut, tmp_path):
+    page = Image.fromarray(shut)
+    page.save(tmp_path / "a.tif", save_all=True, append_images=[page])
+    result = cli("segment", tmp_path / "a.tif", "--out", tmp_path / "out")
+    assert (result.exit_code, "No open eye" in result.stderr) == (1, True)
+
+
+def test_the_frames_before_the_damage_count(wide, film, tmp_path):
+    content = film(tmp_path / "a.avi", [wide.image] * 30, codec="mpeg4").read_bytes()
+    (tmp_path / "a.avi").write_bytes(content[: len(content) // 2])
+    rows = list(iriskit.segment_files(tmp_path))
+    assert [row["status"] for row in rows[:9]] == ["ok"] * 9
+    assert (rows[-1]["status"], "truncated" in rows[-1]["message"]) == ("unreadable", True)
