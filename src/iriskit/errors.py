@@ -42,3 +42,8 @@ def require_version(name: object, version: int, newest: int) -> None:
 def needs_extra(extra: str) -> str:
     """The end of a sentence that says what to install."""
     return f'needs the extra "{extra}". In the checkout, run: pip install ".[{extra}]"'
+
+
+def message_of(error: IriskitError | OSError, path: object) -> str:
+    """What to tell the user about a file that could not be used."""
+    return f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)

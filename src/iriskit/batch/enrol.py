@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
 
-from iriskit.batch.job import Setup, require_file, unreadable
+from iriskit.batch.job import Setup
 from iriskit.batch.pools import as_given, map_files
-from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage, UnfitImage
+from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage, UnfitImage, message_of
+from iriskit.io.files import require_file
 from iriskit.io.listing import SUFFIXES, walk
 from iriskit.recognition.encoding import template_of
 from iriskit.recognition.template import Template
@@ -36,7 +37,7 @@ class _Encode:
             require_file(path)
             template = template_of(path, segmenter, self.eye, self.encoder, to_enrol=True)
         except OSError as error:
-            return str(unreadable(path, error)["message"])
+            return message_of(error, path)
         except (InvalidImage, InvalidFile, EyeNotFound, UnfitImage) as error:
             return str(error)
         if template.encoder != self.encoder:
