@@ -21,7 +21,7 @@ from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.masks import Masks
 from iriskit.measurements.quality import Quality
 from iriskit.recognition.encoding import assess, encode
-from iriskit.recognition.gallery import Gallery
+from iriskit.recognition.gallery.gallery import Gallery
 from iriskit.recognition.matching import Match, compare, distances
 from iriskit.recognition.template import Template
 from iriskit.segmentation.segment import segment, segment_all

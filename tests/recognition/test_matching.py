@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import iriskit
 from iriskit.evaluation.metrics.recognition import decidability, equal_error_rate, fnmr_at
-from iriskit.recognition.encoder import DEFAULT_ENCODER
-from iriskit.recognition.template import SHAPE
+from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 
+SHAPE = load_encoder(DEFAULT_ENCODER).shape.words
 STORED = Path(__file__).parents[1] / "stored"
 
 

@@ -8,8 +8,8 @@ import typer
 
 from iriskit.cli.console import Json, explained, printable, refuse
 from iriskit.cli.recognise import GalleryFile
-from iriskit.recognition.gallery import Gallery
 from iriskit.recognition.gallery.export import read_entries
+from iriskit.recognition.gallery.gallery import Gallery
 
 galleries = typer.Typer(no_args_is_help=True, help="List, remove, export and import people.")
 

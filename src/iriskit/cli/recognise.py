@@ -30,11 +30,12 @@ from iriskit.cli.console import (
 from iriskit.errors import AlreadyEnrolled, EyeNotFound, InvalidFile, InvalidImage, UnfitImage
 from iriskit.parallel.threads import batched
 from iriskit.recognition import matching
-from iriskit.recognition.encoder import DEFAULT_ENCODER, FALSE_MATCH_RATE, load_encoder
+from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.recognition.encoding import pair_of, quality_of, template_of
-from iriskit.recognition.gallery import Gallery
+from iriskit.recognition.gallery.gallery import Gallery
 from iriskit.recognition.matching import Match
 from iriskit.recognition.template import Template
+from iriskit.recognition.threshold import FALSE_MATCH_RATE, require_rate
 
 UNUSABLE, NO_MATCH = 1, 3  # exit statuses
 _UNUSABLE = (InvalidImage, InvalidFile, EyeNotFound, UnfitImage)
@@ -44,7 +45,7 @@ _Encoded = tuple[Path, str, Template]
 
 def _checked_rate(rate: float) -> float:
     try:
-        load_encoder(DEFAULT_ENCODER).threshold(rate)
+        require_rate(rate)
     except ValueError as error:
         refuse(str(error))
     return rate

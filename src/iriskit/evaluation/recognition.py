@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,11 @@ from iriskit.geometry.shapes import Floats
 from iriskit.io.atomic import replacing
 from iriskit.measurements.quality import measure
 from iriskit.parallel.threads import map_in_threads
-from iriskit.recognition.encoder import FALSE_MATCH_RATE, Encoder
+from iriskit.recognition.encoder import Encoder
+from iriskit.recognition.encoding import encode_eye
 from iriskit.recognition.matching import distances
 from iriskit.recognition.template import Template
+from iriskit.recognition.threshold import FALSE_MATCH_RATE, match_threshold
 from iriskit.segmentation.segmenter import Segmenter
 from iriskit.visualization import plots
 
@@ -59,7 +62,7 @@ def encode_all(
             return Encoded(sample, None, 0)
         mask = eye.masks.usable if lashes else eye.masks.iris
         try:
-            template = encoder.encode(grey, mask, eye.pupil, eye.limbus)
+            template = encode_eye(grey, eye, encoder.name, str(sample.image), mask)
         except UnfitImage:
             return Encoded(sample, None, 0)
         return Encoded(sample, template, measure(grey, eye).score)
@@ -94,7 +97,7 @@ class Comparisons:
 
     def summary(self) -> dict[str, float]:
         genuine, impostor = self.genuine, self.impostor
-        threshold = self._encoder.threshold
+        threshold = partial(match_threshold, self._encoder)
         limit = threshold(FALSE_MATCH_RATE)
         order = np.argsort([image.quality for image in self._images], kind="stable")
         best, _ = self._pairs(order[len(order) // 10 :])

@@ -1,1 +1,1 @@
-"""Templates of an iris's texture, and how far apart they are."""
+"""From an iris to its template (iris code), and from templates to a match or a name."""

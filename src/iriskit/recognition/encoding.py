@@ -6,12 +6,13 @@ from typing import Unpack
 
 from iriskit.errors import UnfitImage
 from iriskit.eye import Eye
+from iriskit.geometry.shapes import Mask
 from iriskit.io.image import ImageSource, ReducedImage, describe, read_grey, read_reduced
 from iriskit.io.pixels import Grey
 from iriskit.measurements.quality import Quality, measure
 from iriskit.recognition import sheet
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
-from iriskit.recognition.template import Template, is_template
+from iriskit.recognition.template import FEWEST_BITS, Template, is_template
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.options import SegmenterOptions
 from iriskit.segmentation.segmenter import Segmenter, no_eye
@@ -32,20 +33,20 @@ def encode(
 
     The options are those of `Segmenter`. Raises `UnfitImage`, or as `segment` does.
     """
-    draft, eye = _given_or_only(image, eye, options)
-    return _encoded(draft.grey, eye, encoder, describe(image))
+    picture, eye = _given_or_only(image, eye, options)
+    return encode_eye(picture.grey, eye, encoder, describe(image))
 
 
 def assess(
     image: ImageSource, eye: Eye | None = None, **options: Unpack[SegmenterOptions]
 ) -> Quality:
     """How fit an image is for recognition. Its arguments are as for `encode`."""
-    return _measured(*_given_or_only(image, eye, options))
+    return _quality(*_given_or_only(image, eye, options))
 
 
 def quality_of(path: Path, segmenter: Segmenter, number: int | None) -> Quality:
     """`assess`, for the eye with this number from the left."""
-    return _measured(*_in_detail(path, segmenter, number))
+    return _quality(*_in_detail(path, segmenter, number))
 
 
 def template_of(
@@ -59,10 +60,10 @@ def template_of(
     """A saved template, or that of an image's eye. One `to_enrol` must not be useless to match."""
     if is_template(path):
         return Template.load(path)
-    draft, eye = _in_detail(path, segmenter, number)
-    if to_enrol and (faults := _measured(draft, eye).faults):
+    picture, eye = _in_detail(path, segmenter, number)
+    if to_enrol and (faults := _quality(picture, eye).faults):
         raise UnfitImage(f"{path} is useless for matching: {'; '.join(faults)}.")
-    return _encoded(draft.grey, eye, encoder, str(path))
+    return encode_eye(picture.grey, eye, encoder, str(path))
 
 
 def pair_of(
@@ -83,27 +84,30 @@ def pair_of(
     return templates
 
 
-def _measured(draft: ReducedImage, eye: Eye) -> Quality:
-    return replace(measure(draft.grey, eye), iris_radius_pixels=draft.step * eye.limbus.radius)
+def _quality(picture: ReducedImage, eye: Eye) -> Quality:
+    return replace(measure(picture.grey, eye), iris_radius_pixels=picture.step * eye.limbus.radius)
 
 
 def _in_detail(
     image: ImageSource, segmenter: Segmenter, number: int | None
 ) -> tuple[ReducedImage, Eye]:
-    """A draft that shows all the texture that an encoder uses, and the eye in its pixels."""
-    draft = read_reduced(image)
-    eye = _only_eye(draft.grey, describe(image), segmenter, number)
-    if draft.step == 1 or eye.limbus.radius >= sheet.RADIUS:
-        return draft, eye
-    finer = read_reduced(image, max(draft.grey.shape) * sheet.RADIUS / eye.limbus.radius)
+    """A picture that shows all the texture that an encoder uses, and the eye in its pixels."""
+    picture = read_reduced(image)
+    eye = _only_eye(picture.grey, describe(image), segmenter, number)
+    if picture.step == 1 or eye.limbus.radius >= sheet.RADIUS:
+        return picture, eye
+    finer = read_reduced(image, max(picture.grey.shape) * sheet.RADIUS / eye.limbus.radius)
     return finer, _only_eye(finer.grey, describe(image), segmenter, number)
 
 
-def _encoded(grey: Grey, eye: Eye, encoder: str, name: str) -> Template:
-    try:
-        return load_encoder(encoder).encode(grey, eye.masks.usable, eye.pupil, eye.limbus)
-    except UnfitImage as error:
-        raise UnfitImage(f"In {name}, {error}.") from None
+def encode_eye(grey: Grey, eye: Eye, encoder: str, name: str, mask: Mask | None = None) -> Template:
+    """The template of an eye's `usable` texture, or of that under another `mask`."""
+    usable = eye.masks.usable if mask is None else mask
+    bits = load_encoder(encoder).iris_code(grey, usable, eye.pupil, eye.limbus)
+    template = Template(encoder, bits)
+    if template.usable_bits < FEWEST_BITS:
+        raise UnfitImage(f"In {name}, next to none of the iris shows: open the eye wider.")
+    return template
 
 
 def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None) -> Eye:

@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 
 from iriskit.errors import IriskitError
 from iriskit.parallel.threads import map_in_threads
-from iriskit.recognition.encoder import FALSE_MATCH_RATE, Encoder, load_encoder
-from iriskit.recognition.template import COLUMNS, SHAPE, Template
+from iriskit.recognition.encoder import CodeShape, Encoder, load_encoder
+from iriskit.recognition.template import Template
+from iriskit.recognition.threshold import FALSE_MATCH_RATE, match_threshold
 
-Packed = NDArray[np.uint64]  # (templates, filters, 2, words)
-BLOCK = 8192  # templates that one thread takes at a time
-_PREFILTER = 50  # the first filter's least agreement, for each unit of distance below a half
-_WORTH_THREADS = 4096  # pairs
+Packed = NDArray[np.uint64]  # (templates, planes, 2, words)
+BLOCK = 8192  # templates that one thread takes at a time: some milliseconds of work
+# The first plane's least z-score, for each unit of distance below a half. It lost no match on
+# `train` and `val`.
+_PREFILTER = 50
+_WORTH_THREADS = 4096  # pairs; fewer take less time than starting threads does
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Match:
 
 def compare(a: Template, b: Template, *, false_match_rate: float = FALSE_MATCH_RATE) -> Match:
     """Whether two templates are of one eye. Strangers match at about `false_match_rate`."""
-    threshold = shared_encoder([a, b]).threshold(false_match_rate)
+    threshold = match_threshold(shared_encoder([a, b]), false_match_rate)
     return match_with(a, b.bits, threshold)
 
 
@@ -48,9 +51,9 @@ def distances(
     """`compare`'s distance for every pair, as an array of (len(probes), len(gallery))."""
     table = np.empty((len(probes), len(gallery)), np.float32)
     if table.size:
-        shared_encoder(itertools.chain(probes, gallery))
+        shape = shared_encoder(itertools.chain(probes, gallery)).shape
         blocks = [
-            pack(template.bits for template in gallery[start : start + BLOCK])
+            pack((template.bits for template in gallery[start : start + BLOCK]), shape)
             for start in range(0, len(gallery), BLOCK)
         ]
         scan(probes, blocks, table, threads=threads)
@@ -71,9 +74,11 @@ def shared_encoder(templates: Iterable[Template]) -> Encoder:
     return load_encoder(names.pop())
 
 
-def pack(bits: Iterable[bytes]) -> Packed:
+def pack(bits: Iterable[bytes], shape: CodeShape) -> Packed:
     """Templates' bits as one array, in the words that the kernels take."""
-    return np.frombuffer(bytearray().join(bits), np.uint64).reshape(-1, *SHAPE[:2], COLUMNS // 4)
+    return (
+        np.frombuffer(bytearray().join(bits), np.uint16).reshape(-1, *shape.words).view(np.uint64)
+    )
 
 
 def scan(
@@ -88,48 +93,58 @@ def scan(
 
     With a `limit`, pairs that are plainly further apart than that are left at a half.
     """
-    from iriskit.recognition import kernels  # Numba is slow to import
+    from iriskit.recognition import hamming  # Numba is slow to import
 
     typical = load_encoder(probes[0].encoder).typical_bits
-    prefilter = 0.0 if limit is None else _PREFILTER * (0.5 - limit)
+    least_z = 0.0 if limit is None else _PREFILTER * (0.5 - limit)
     starts = [0, *itertools.accumulate(map(len, blocks))]
 
-    def run(job: tuple[int, int]) -> None:
+    def search_block(job: tuple[int, int]) -> None:
         row, block = job
-        found, _ = kernels.search(turned(probes[row]), blocks[block], typical, prefilter)
+        found, _ = hamming.search(rotations(probes[row]), blocks[block], typical, least_z)
         table[row, starts[block] : starts[block + 1]] = found
 
     jobs = itertools.product(range(len(probes)), range(len(blocks)))
-    is_small = table.size < _WORTH_THREADS or threads == 1
-    for _ in map(run, jobs) if is_small else map_in_threads(run, jobs, threads):
-        pass
+    if table.size < _WORTH_THREADS or threads == 1:
+        for job in jobs:
+            search_block(job)
+    else:
+        for _ in map_in_threads(search_block, jobs, threads):
+            pass
 
 
 def match_with(probe: Template, bits: bytes, threshold: float, name: str | None = None) -> Match:
     """The match with one template's bits, of the probe's encoder."""
-    from iriskit.recognition import kernels
+    from iriskit.recognition import hamming
 
-    other = pack([bits])
-    shifted, typical = turned(probe), load_encoder(probe.encoder).typical_bits
-    (distance,), (rough,) = (
-        found.tolist() for found in kernels.search(shifted, other, typical, 0.0)
-    )
-    # The rotation is that of the whole iris: the vertex of a parabola through the best shifts.
-    shifts = range(rough - kernels.PLAY - 1, rough + kernels.PLAY + 2)
-    near = [kernels.distance_at(shifted, shift, other, 0, typical) for shift in shifts]
-    best = min(range(1, len(near) - 1), key=near.__getitem__)
-    before, least, after = near[best - 1 : best + 2]
-    bend = before + after - 2 * least
-    between = min(max((before - after) / (2 * bend), -1), 1) if bend > 0 else 0.0
-    rotation = (shifts[best] - len(shifted) // 2 + between) * 2 * math.pi / COLUMNS
-    return Match(distance, 0.0 if distance == 1 else rotation, threshold, name)
+    encoder = load_encoder(probe.encoder)
+    other = pack([bits], encoder.shape)
+    rotated = rotations(probe)
+    found, shifts = hamming.search(rotated, other, encoder.typical_bits, 0.0)
+    distance = found.item()
+    rotation = 0.0 if distance == 1 else _rotation(rotated, other, shifts.item(), encoder)
+    return Match(distance, rotation, threshold, name)
 
 
-def turned(probe: Template) -> Packed:
+def _rotation(rotated: Packed, other: Packed, rough: int, encoder: Encoder) -> float:
+    """Of the whole iris, in radians: the vertex of a parabola through the best three shifts."""
+    from iriskit.recognition import hamming
+
+    shifts = range(rough - hamming.FINE_SHIFTS - 1, rough + hamming.FINE_SHIFTS + 2)
+    nearby = [hamming.distance_at(rotated, at, other, 0, encoder.typical_bits) for at in shifts]
+    best = min(range(1, len(nearby) - 1), key=nearby.__getitem__)
+    before, least, after = nearby[best - 1 : best + 2]
+    curvature = before + after - 2 * least
+    fraction = min(max((before - after) / (2 * curvature), -1), 1) if curvature > 0 else 0.0
+    return (shifts[best] - len(rotated) // 2 + fraction) * 2 * math.pi / encoder.columns
+
+
+def rotations(probe: Template) -> Packed:
     """A template at every shift that is searched, and one more each way."""
-    from iriskit.recognition.kernels import PLAY, SHIFTS
+    from iriskit.recognition.hamming import FINE_SHIFTS, ROUGH_SHIFTS
 
-    most, words = SHIFTS + PLAY + 1, probe.words
+    most = ROUGH_SHIFTS + FINE_SHIFTS + 1
+    words = probe.words
     wrapped = np.concatenate([words[..., -most:], words, words[..., :most]], axis=-1)
-    windows = np.lib.stride_tricks.sliding_window_view(wrapped, COLUMNS, axis=-1)
+    windows = np.lib.stride_tricks.sliding_window_view(wrapped, words.shape[-1], axis=-1)
     return np.ascontiguousarray(np.moveaxis(windows, 2, 0)[::-1]).view(np.uint64)

@@ -12,14 +12,13 @@ from numpy.typing import NDArray
 
 from iriskit.errors import InvalidFile, require_version
 from iriskit.io.atomic import replacing
+from iriskit.recognition.encoder import encoder_names, load_encoder
 
 FORMAT_VERSION = 1
-FILTERS, ROWS, COLUMNS = 3, 16, 256
-SHAPE = (FILTERS, 2, COLUMNS)  # of 16-bit words: for each filter, its code and then its mask
-SIZE = 2 * FILTERS * 2 * COLUMNS  # bytes
+SIZE = 3072
 FEWEST_BITS = 900  # that two templates must have in common: an eighth of what open eyes share
 MAGIC = b"iriskit template\n"
-_LARGEST_FILE = 4096
+_LARGEST_FILE = 1 << 16  # bytes; far more than any encoder needs
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,21 +26,28 @@ class Template:
     """The texture of one iris, as bits. It is personal data."""
 
     encoder: str
-    bits: bytes  # little-endian words of `SHAPE`; a word's bit `n` is row `n` of its column
+    bits: bytes  # little-endian words of the encoder's shape; a word's bit `n` is row `n`
 
     def __post_init__(self) -> None:
-        if len(self.bits) != SIZE or not isinstance(self.encoder, str):
-            raise ValueError(f"A template is an encoder's name and {SIZE} bytes.")
+        if not isinstance(self.encoder, str):
+            raise ValueError(f"A template is an encoder's name and its bits, not {self.encoder!r}.")
+        # One of a newer release's encoder may be held and stored, though not compared.
+        if self.encoder in encoder_names():
+            size = load_encoder(self.encoder).shape.size
+            if len(self.bits) != size:
+                raise ValueError(f"A template of {self.encoder} has {size} bytes.")
 
     @property
     def words(self) -> NDArray[np.uint16]:
-        return np.frombuffer(self.bits, "<u2").reshape(SHAPE)
+        return np.frombuffer(self.bits, "<u2").reshape(load_encoder(self.encoder).shape.words)
 
     @property
     def usable_bits(self) -> int:
         return int.from_bytes(self.words[:, 1].tobytes()).bit_count()
 
     def __repr__(self) -> str:
+        if self.encoder not in encoder_names():
+            return f"Template(encoder={self.encoder!r})"
         return f"Template(encoder={self.encoder!r}, usable_bits={self.usable_bits})"
 
     def save(self, path: str | os.PathLike[str]) -> None:

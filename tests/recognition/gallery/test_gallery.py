@@ -17,8 +17,9 @@ import pytest
 import iriskit
 from iriskit.recognition import matching
 from iriskit.recognition.encoder import DEFAULT_ENCODER
-from iriskit.recognition.gallery import MAX_NAME, database, storage
+from iriskit.recognition.gallery import database, storage
 from iriskit.recognition.gallery.export import read_entries
+from iriskit.recognition.gallery.gallery import MAX_NAME
 from iriskit.recognition.template import SIZE
 
 STORED = Path(__file__).parents[2] / "stored"

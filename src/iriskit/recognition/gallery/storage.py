@@ -15,8 +15,8 @@ from sqlite3 import Connection
 from typing import Any
 
 from iriskit.errors import InvalidFile, require_version
+from iriskit.recognition.encoder import load_encoder
 from iriskit.recognition.gallery.database import PAGE, Damaged
-from iriskit.recognition.template import SIZE
 
 FORMAT_VERSION = 2
 _APPLICATION = 0x49524953  # "IRIS"
@@ -57,16 +57,13 @@ class Row:
     crc32: int  # of the name and the bits
 
     def __post_init__(self) -> None:
-        if tuple(map(type, (self.id, self.name, self.bits, self.crc32))) != (
-            int,
-            bytes,
-            bytes,
-            int,
-        ):
+        has_numbers = isinstance(self.id, int) and isinstance(self.crc32, int)
+        has_bytes = isinstance(self.name, bytes) and isinstance(self.bits, bytes)
+        if not (has_numbers and has_bytes):
             raise Damaged("a row is unreadable")
 
     def was_written_as(self, name: bytes) -> bool:
-        return len(self.bits) == SIZE and _crc32(name, self.bits) == self.crc32
+        return _crc32(name, self.bits) == self.crc32
 
     def checked(self) -> "Row":
         if not self.was_written_as(self.name):
@@ -96,7 +93,7 @@ class Storage:
         count = count_before
         query = f"{self._SELECT} WHERE id > ? ORDER BY id"
         for values in self._connection.execute(query, [after_id]):
-            row = Row(*values).checked()
+            row = self._checked(Row(*values))
             if row.id <= after_id:
                 raise Damaged("its rows are out of order")
             after_id = row.id
@@ -105,7 +102,13 @@ class Storage:
         self._require_count(count)
 
     def rows_of(self, name: bytes) -> list[Row]:
-        return [row for row in self._candidates(name) if row.checked().name == name]
+        return [row for row in self._candidates(name) if self._checked(row).name == name]
+
+    def _checked(self, row: Row) -> Row:
+        """The kernels trust a template's size, so even a row with a true checksum must have it."""
+        if len(row.checked().bits) != load_encoder(self.facts.encoder).shape.size:
+            raise Damaged("a template is not of its encoder's size")
+        return row
 
     def add(self, entries: Iterable[tuple[bytes, bytes]]) -> int:
         """Add those names and bits that are not there yet. Returns how many."""

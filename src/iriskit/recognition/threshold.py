@@ -1,0 +1,25 @@
+"""From a false-match rate to the largest Hamming distance that counts as a match."""
+
+from statistics import NormalDist
+
+from iriskit.recognition.encoder import Encoder
+
+FALSE_MATCH_RATE = 1e-5  # the default: one stranger in 100,000 comparisons
+HIGHEST_RATE = 0.1  # above it, the tail of a normal distribution no longer describes strangers
+ROTATIONS = 12  # those searched count as about this many independent tries; fitted with the spreads
+_SMALLEST_CHANCE = 1e-300  # near the smallest float
+
+
+def require_rate(false_match_rate: float) -> None:
+    if not 0 < false_match_rate <= HIGHEST_RATE:
+        raise ValueError(
+            f"A false-match rate lies above 0 and at most at {HIGHEST_RATE}, "
+            f"unlike {false_match_rate}."
+        )
+
+
+def match_threshold(encoder: Encoder, false_match_rate: float) -> float:
+    """The distance within which strangers fall at most this often."""
+    require_rate(false_match_rate)
+    chance_at_one_rotation = max(false_match_rate / ROTATIONS, _SMALLEST_CHANCE)
+    return NormalDist(0.5, encoder.spread).inv_cdf(chance_at_one_rotation)
