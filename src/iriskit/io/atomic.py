@@ -1,4 +1,7 @@
-"""Write a file so that it is either whole or not there."""
+"""Write a file so that it is either whole or not there.
+
+It is written as a draft, a temporary file in the same folder, which then takes its name.
+"""
 
 import errno
 import functools
@@ -12,10 +15,11 @@ from pathlib import Path
 if sys.platform != "win32":
     import fcntl
 
-_HIDDEN = f".{'[0-9a-f]' * 32}"
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)  # no room on the disk, or in the user's quota
+_HIDDEN = "." + "[0-9a-f]" * 32  # a glob for how `_hidden_name` starts
 DRAFTS = f"{_HIDDEN}*.part"  # the names of those that a killed process leaves behind
 _LOCK = ".lock.part"  # ends the name of an empty file that a private draft's writer holds
-_OWNER_ONLY = 0o600
+_OWNER_ONLY = 0o600  # a file mode: read and write
 _OPEN_FILES = Path("/proc/self/fd")  # gives a file without a name a path; see O_TMPFILE in open(2)
 
 
@@ -31,7 +35,8 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
     with explaining_full_disk(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with _private_draft(path) if private else _named_draft(path) as draft:
+            new_draft = _private_draft if private else _named_draft
+            with new_draft(path) as draft:
                 yield draft
         except OSError as error:
             # A draft's name would mean nothing to the user, and a failed write names no file.
@@ -42,6 +47,7 @@ def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterato
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes, *, private: bool = False) -> None:
+    """As `Path.write_bytes`, through `replacing`."""
     with replacing(path, private=private) as draft:
         draft.write_bytes(content)
 
@@ -69,10 +75,11 @@ def full_disk(path: Path, code: int = errno.ENOSPC) -> OSError:
 
 @contextmanager
 def explaining_full_disk(path: Path) -> Iterator[None]:
+    """Give the error of a full disk its advice."""
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno in DISK_FULL:
             raise full_disk(path, error.errno) from error
         raise
 

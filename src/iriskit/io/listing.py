@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterator, Set
 from pathlib import Path
 
-# Those at the end cannot be read, but such a file deserves an error rather than silence.
+# Of images. Those at the end cannot be read, but such a file deserves an error rather than silence.
 SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".dib", ".tif", ".tiff", ".webp", ".gif"}
     | {".pgm", ".ppm", ".pnm", ".pbm", ".pfm", ".jp2", ".j2k", ".jpf", ".jpx", ".j2c"}
     | {".heic", ".heif", ".hif", ".avif", ".dng"}
 )
+# Of the containers and bare streams that `video` lets FFmpeg open.
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv"}
     | {".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mxf", ".y4m"}
@@ -40,27 +41,36 @@ def walk(
     `in_order`, no folder's names are held in memory.
     """
 
-    def below(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    def below(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         try:
-            with os.scandir(folder) as entries:
-                names = (entry.name for entry in entries if not entry.name.startswith("."))
-                for path in map(folder.joinpath, sorted(names) if in_order else names):
-                    if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
-                        yield from [path] if path.suffix.lower() in suffixes else []
-                    elif shun and os.path.lexists(path / shun):
-                        continue
-                    # A link may lead back up.
-                    elif not any(parent.is_relative_to(path.resolve()) for parent in above):
-                        yield from below(path, (*above, path.resolve()))
+            for path in _visible_children(folder, in_order=in_order):
+                if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+                    if path.suffix.lower() in suffixes:
+                        yield path
+                    continue
+                if shun and os.path.lexists(path / shun):
+                    continue
+                target = path.resolve()
+                links_back_up = any(ancestor.is_relative_to(target) for ancestor in ancestors)
+                if not links_back_up:
+                    yield from below(path, (*ancestors, target))
         except OSError:
             yield folder
 
     return below(folder, (folder.resolve(),))
 
 
+def _visible_children(folder: Path, *, in_order: bool) -> Iterator[Path]:
+    with os.scandir(folder) as entries:
+        names = (entry.name for entry in entries if not entry.name.startswith("."))
+        for name in sorted(names) if in_order else names:
+            yield folder / name
+
+
 def find_images(folder: Path, suffixes: Set[str] = SUFFIXES) -> Iterator[Path]:
     """As `walk`, but a folder that cannot be listed is an error."""
     for path in walk(folder, suffixes):
-        if path.is_dir() or path == folder:
+        cannot_be_listed = path.is_dir() or path == folder
+        if cannot_be_listed:
             os.scandir(path).close()  # for its error
         yield path

@@ -11,10 +11,12 @@ from iriskit.errors import InvalidImage
 Grey: TypeAlias = NDArray[Any]  # (height, width) of uint8, uint16 or float32, on any scale
 
 MAX_PIXELS = 120_000_000  # a phone's photograph of 108 megapixels fits
+# The end of a message.
 SIZE_LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels. Crop it to the eye first."
 
 
 def check_size(width: int, height: int, name: str) -> None:
+    """Refuse an image that is past the limit, before any memory is taken for it."""
     if width * height > MAX_PIXELS:
         raise InvalidImage(f"{name} is {width} x {height} pixels; {SIZE_LIMIT}")
 
@@ -27,18 +29,23 @@ def to_grey(array: NDArray[Any], name: str) -> Grey:
             f"{name} has shape {array.shape}; an image is (height, width), or (height, width, "
             "channels) with 1, 3 or 4 channels."
         )
-    if array.dtype.kind not in "buif":
+    if array.dtype.kind not in "buif":  # boolean, unsigned, integer or floating
         raise InvalidImage(f"{name} holds {array.dtype} values, which are not grey levels.")
     check_size(array.shape[1], array.shape[0], name)
     if array.dtype not in (np.uint8, np.uint16):
-        with np.errstate(over="ignore", invalid="ignore"):
-            array = array.astype(np.float32, copy=False)
-        if not np.isfinite(array).all():
-            raise InvalidImage(f"{name} holds NaN or infinite values.")
+        array = _to_float32(array, name)
     array = np.ascontiguousarray(array)
     if channels == 1:
         return array.reshape(array.shape[:2])
     return cv2.cvtColor(array, cv2.COLOR_RGB2GRAY)
+
+
+def _to_float32(array: NDArray[Any], name: str) -> NDArray[np.float32]:
+    with np.errstate(over="ignore", invalid="ignore"):
+        floats = array.astype(np.float32, copy=False)
+    if not np.isfinite(floats).all():
+        raise InvalidImage(f"{name} holds NaN or infinite values.")
+    return floats
 
 
 def to_uint8(grey: Grey) -> NDArray[np.uint8]:

@@ -4,28 +4,31 @@ import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
 from iriskit.io.atomic import replacing
+
+_FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts so
 
 
 class Table:
     """Writes rows as CSV in which a file's name cannot become a spreadsheet's formula."""
 
-    def __init__(self, file: Any, columns: Sequence[str]) -> None:
+    def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
         self._writer = csv.DictWriter(file, columns, quoting=csv.QUOTE_NONNUMERIC)
         csv.writer(file).writerow(columns)
 
-    def add(self, row: Mapping[str, Any]) -> None:
+    def add(self, row: Mapping[str, object]) -> None:
         self._writer.writerow({column: _cell(column, value) for column, value in row.items()})
 
 
-def _cell(column: str, value: Any) -> Any:
+def _cell(column: str, value: object) -> object:
     if isinstance(value, float):
-        # Seven digits, but microseconds in the timestamps of a long video.
-        return round(value, 6) if column == "time_s" else float(f"{value:.7g}")
+        if column == "time_s":
+            return round(value, 6)  # microseconds, however long the video
+        return float(f"{value:.7g}")
     # Text that starts so is a relative path, or a message that starts with one: "./" keeps it true.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"./{value}"
     return value
 
@@ -33,17 +36,18 @@ def _cell(column: str, value: Any) -> Any:
 @contextmanager
 def new_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
     """A CSV file that appears at `path` once the block has ended."""
-    with replacing(path) as draft, open_table(draft, columns) as opened:
-        yield opened
+    with replacing(path) as draft, open_table(draft, columns) as table:
+        yield table
 
 
 @contextmanager
 def open_table(path: Path, columns: Sequence[str]) -> Iterator[Table]:
+    """A CSV file that is written in place."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         yield Table(file, columns)
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    with new_table(path, columns) as out:
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    with new_table(path, columns) as table:
         for row in rows:
-            out.add(row)
+            table.add(row)

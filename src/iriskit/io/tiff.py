@@ -1,12 +1,10 @@
 """Read TIFF with tifffile: which pages are frames, and what their samples mean."""
 
 import itertools
-import json
 import logging
 import math
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
@@ -14,11 +12,12 @@ from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from iriskit.errors import InvalidImage
+from iriskit.io.orientation import UPRIGHT, Orientation
 from iriskit.io.pixels import MAX_PIXELS, Grey, check_size, to_grey
+from iriskit.io.tiff_axes import MAX_CHANNELS, declared_axes
 
-_MOST_CHANNELS = 4  # of one picture, as in RGBA or CMYK
-_IMAGEJ_AXES = {"T": "frames", "Z": "slices", "C": "channels"}
-_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)  # their decoder turns YCbCr into RGB
+# The decoder of these compressions turns YCbCr into RGB.
+_JPEG_COMPRESSIONS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 # tifffile logs the damage that it finds. We raise an error for it, which is message enough.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -39,10 +38,10 @@ class Tiff:
         self._name = name
         self._tiff = tifffile.TiffFile(file, name="image.tif")
         self._handle = self._tiff.filehandle
-        self._axes = _declared_axes(self._tiff)
-        frame_axes = [axis for axis in self._axes if axis[0] != "C"]
+        self._axes = declared_axes(self._tiff)
+        frame_axes = [axis for axis in self._axes if axis.letter != "C"]
         if len(frame_axes) > 1:
-            sizes = " x ".join(str(size) for _, size in frame_axes)
+            sizes = " x ".join(str(axis.length) for axis in frame_axes)
             raise InvalidImage(
                 f"{name} is a hyperstack of {sizes} pictures, such as times and focal planes. "
                 "Save one series of frames from it."
@@ -50,45 +49,52 @@ class Tiff:
         self._channels = dict(self._axes).get("C", 1)
 
     def has_several_frames(self) -> bool:
-        if math.prod(size for _, size in self._axes) > self._channels and not self._tiff.is_ome:
+        if self._declared_planes() > self._channels:
             return True
         try:
-            return len(list(itertools.islice(self._frames(), 2))) > 1
+            first_two = list(itertools.islice(self._planes_by_frame(), 2))
         except ValueError:  # cut short after its first page, which can still be read
             return True
+        return len(first_two) > 1
 
-    def greys(self) -> Iterator[tuple[Grey, float]]:
-        """Each frame as it is displayed, and about what share of the file lies before it."""
-        for planes in self._frames():
+    def frames(self) -> Iterator[Grey]:
+        """Each frame as it is displayed."""
+        for planes in self._planes_by_frame():
             channels = [to_grey(self._displayed(plane), self._name) for plane in planes]
-            if len(channels) in (1, 3, 4):
-                grey = to_grey(np.dstack(channels), self._name)
+            if len(channels) in (1, 3, 4):  # grey, RGB or RGBA
+                yield to_grey(np.dstack(channels), self._name)
             else:
-                grey = np.asarray(np.mean(channels, axis=0), np.float32)
-            yield grey, self._handle.tell() / self._handle.size
+                yield np.asarray(np.mean(channels, axis=0), np.float32)
 
     def stored_values(self) -> NDArray[Any]:
         """The first picture's samples: a palette's indices, not its colours."""
         samples = self._samples(next(self._planes()))
         return samples[..., 0] if samples.shape[2] == 1 else samples
 
-    def _frames(self) -> Iterator[list[_Plane]]:
+    def _declared_planes(self) -> int:
+        """How many planes the metadata promises."""
+        if self._tiff.is_ome:  # which counts those in the other files of a data set too
+            return 1
+        return math.prod(axis.length for axis in self._axes)
+
+    def _planes_by_frame(self) -> Iterator[list[_Plane]]:
         """The channels of each frame."""
         planes = self._planes()
-        if len(self._axes) == 2 and self._axes[0][0] == "C":  # one channel's frames, then the next
-            count = self._axes[1][1]
+        is_channel_by_channel = len(self._axes) == 2 and self._axes[0].letter == "C"
+        if is_channel_by_channel:  # all frames of one channel, then all of the next
+            frame_count = self._axes[1].length
             stored = list(planes)
-            if len(stored) != count * self._channels:
+            if len(stored) != frame_count * self._channels:
                 raise ValueError("some of its pages are missing")
-            yield from (stored[frame::count] for frame in range(count))
-            return
-        while frame := list(itertools.islice(planes, self._channels)):
-            yield frame
+            for number in range(frame_count):
+                yield stored[number::frame_count]
+        else:
+            while frame := list(itertools.islice(planes, self._channels)):
+                yield frame
 
     def _planes(self) -> Iterator[_Plane]:
         first = self._tiff.pages.first
-        # OME counts the planes in the other files of a data set too.
-        declared = 1 if self._tiff.is_ome else math.prod(size for _, size in self._axes)
+        declared = self._declared_planes()
         if declared > 1 and first.is_final and not self._tiff.pages.is_multipage:
             # ImageJ gives a stack over 4 GB one directory. A stack that is cut short looks alike.
             for number in range(declared):
@@ -104,15 +110,15 @@ class Tiff:
     def _full_size_pages(self) -> Iterator[Any]:
         """The pages but for previews, which not every writer marks as such."""
         pages = self._pages()
-        opening = [next(pages)]
-        if opening[0].is_reduced and opening[0].subifds:
-            raise InvalidImage(f"{self._name} is a camera's raw file. Save it as TIFF or PNG.")
+        first = next(pages)
+        if first.is_reduced and first.subifds:
+            raise self._raw_file_error()
+        leading = [first]  # the first may be a preview, so two pages tell the full width
         if self._tiff.pages.is_multipage:
-            opening += itertools.islice(pages, 1)
-        width = max(page.imagewidth for page in opening)
-        for page in itertools.chain(opening, pages):
-            is_small = page.imagewidth < width if page.is_reduced else 2 * page.imagewidth <= width
-            if not (is_small or page.is_mask):
+            leading.extend(itertools.islice(pages, 1))
+        full_width = max(page.imagewidth for page in leading)
+        for page in itertools.chain(leading, pages):
+            if not (_is_preview(page, full_width) or page.is_mask):
                 yield page
 
     def _pages(self) -> Iterator[Any]:
@@ -124,14 +130,15 @@ class Tiff:
             seen.add(page.offset)
             yield page
         self._handle.seek(self._tiff.pages.next_page_offset or 0)
-        if any(self._handle.read(self._tiff.tiff.offsetsize)):
+        link_to_next_page = self._handle.read(self._tiff.tiff.offsetsize)
+        if any(link_to_next_page):  # the last page's is zero
             raise ValueError(f"the page after number {len(seen)} is missing")
 
     def _samples(self, plane: _Plane) -> NDArray[Any]:
         """A plane as (height, width, samples), turned upright."""
         page = plane.page
         check_size(page.imagewidth, page.imagelength, self._name)
-        if page.size > _MOST_CHANNELS * MAX_PIXELS or page.imagedepth > 1:
+        if page.size > MAX_CHANNELS * MAX_PIXELS or page.imagedepth > 1:
             raise InvalidImage(f"{self._name} is a volume. Save it as a stack of pages.")
         if plane.offset is None:
             self._require_whole(page)
@@ -139,9 +146,12 @@ class Tiff:
         else:
             self._handle.seek(plane.offset)
             samples = self._handle.read_array(self._tiff.byteorder + page.dtype.char, page.size)
-        samples = np.moveaxis(samples.reshape(page.shaped)[:, 0], 0, -1)
+        # `shaped` is (separate samples, depth, height, width, interleaved samples).
+        samples = samples.reshape(page.shaped)[:, 0]
+        samples = np.moveaxis(samples, 0, -1)
         samples = samples.reshape(page.imagelength, page.imagewidth, -1)
-        return _upright(samples, page.tags.valueof("Orientation", 1))
+        orientation = Orientation.of_tag(page.tags.valueof("Orientation", UPRIGHT))
+        return orientation.apply(samples)
 
     def _require_whole(self, page: Any) -> None:
         """tifffile would fill the strips that are missing with black."""
@@ -155,70 +165,44 @@ class Tiff:
         """A plane as grey or RGB."""
         page = plane.page
         samples = self._samples(plane)
-        kind = page.photometric
-        if kind == PHOTOMETRIC.RGB or (kind == PHOTOMETRIC.YCBCR and page.compression in _JPEG):
+        photometric = page.photometric
+        if photometric == PHOTOMETRIC.RGB:
             return samples[..., :3]
-        if kind == PHOTOMETRIC.PALETTE:
-            colours = page.colormap.T  # of 16 bits by the standard, of 8 by some writers
-            colours = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
-            return colours[samples[..., 0].astype(np.intp)]
-        if kind == PHOTOMETRIC.SEPARATED:
+        if photometric == PHOTOMETRIC.YCBCR and page.compression in _JPEG_COMPRESSIONS:
+            return samples[..., :3]
+        if photometric == PHOTOMETRIC.PALETTE:
+            return _palette(page)[samples[..., 0].astype(np.intp)]
+        if photometric == PHOTOMETRIC.SEPARATED:  # CMYK
             light = _inverted(samples, page.bitspersample).astype(np.float32)
             return light[..., :3] * light[..., 3:4]
         # Without the tag, tifffile reports white-is-zero; other programs assume the opposite.
-        if kind == PHOTOMETRIC.MINISWHITE and "PhotometricInterpretation" in page.tags:
+        if photometric == PHOTOMETRIC.MINISWHITE and "PhotometricInterpretation" in page.tags:
             return _inverted(samples[..., 0], page.bitspersample)
-        if kind in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
-            raise InvalidImage(f"{self._name} is a camera's raw file. Save it as TIFF or PNG.")
+        if photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
+            raise self._raw_file_error()
         return samples[..., 0]  # grey, or the lightness of YCbCr or CIELAB
 
+    def _raw_file_error(self) -> InvalidImage:
+        return InvalidImage(f"{self._name} is a camera's raw file. Save it as TIFF or PNG.")
 
-def _declared_axes(tiff: tifffile.TiffFile) -> list[tuple[str, int]]:
-    """What the pages run through, slowest first: T for time, Z for depth, C for channels.
 
-    Axes of length one are left out. `TiffFile.series` knows this too, but reads every page first,
-    takes quadratic time on a plain stack, and opens other files.
-    """
-    page = tiff.pages.first
-    axes: list[tuple[str, int]] = []
-    if tiff.is_imagej:
-        fields = tiff.imagej_metadata or {}
-        axes = [(axis, fields.get(field, 1)) for axis, field in _IMAGEJ_AXES.items()]
-        if all(size == 1 for _, size in axes):
-            axes = [("T", fields.get("images", 1))]
-    elif tiff.is_ome:
-        pixels = ElementTree.fromstring(tiff.ome_metadata or "").find(".//{*}Pixels")
-        if pixels is not None:
-            order = reversed(pixels.attrib["DimensionOrder"].removeprefix("XY"))
-            axes = [(axis, int(pixels.attrib[f"Size{axis}"])) for axis in order]
-    elif tiff.is_stk:  # MetaMorph
-        axes = [("T", (tiff.stk_metadata or {})["NumberPlanes"])]
-    elif (page.shaped_description or "").startswith("{"):  # tifffile's own
-        fields = json.loads(page.shaped_description or "")
-        shape = fields["shape"]
-        letters = fields.get("axes", "?" * len(shape))
-        named = [(axis, size) for axis, size in zip(letters, shape, strict=False) if size > 1]
-        axes = named[: len(named) - sum(size > 1 for size in page.shape)]
-    # Some writers count the colours within a page as channels.
-    axes = [(axis, size) for axis, size in axes if (axis, size) != ("C", page.samplesperpixel)]
-    axes = [(axis, size) for axis, size in axes if size > 1]
-    if len(axes) == 1 and axes[0][1] > _MOST_CHANNELS:
-        return [("T", axes[0][1])]  # unless told otherwise, tifffile calls a stack's axis "C"
-    return axes
+def _is_preview(page: Any, full_width: int) -> bool:
+    if page.is_reduced:  # it is marked as one
+        return page.imagewidth < full_width
+    return 2 * page.imagewidth <= full_width
+
+
+def _palette(page: Any) -> NDArray[np.uint8]:
+    """An RGB row for each index. The standard has them in 16 bits, and some writers in 8."""
+    colours = page.colormap.T
+    if colours.max() > 255:
+        colours = colours >> 8
+    return colours.astype(np.uint8)
 
 
 def _inverted(samples: NDArray[Any], bits: int) -> NDArray[Any]:
     if samples.dtype.kind == "u":
         return (2**bits - 1) - samples
-    return 1 - samples if samples.dtype.kind == "f" else ~samples
-
-
-def _upright(samples: NDArray[Any], orientation: int) -> NDArray[Any]:
-    """Undo one of the eight values of the tag Orientation (TIFF 6.0, section 8)."""
-    if orientation in (5, 6, 7, 8):
-        samples = samples.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        samples = samples[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        samples = samples[::-1]
-    return samples
+    if samples.dtype.kind == "f":
+        return 1 - samples
+    return ~samples

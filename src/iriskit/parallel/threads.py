@@ -13,14 +13,21 @@ import cv2
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_ITEMS_AHEAD = 2  # for each thread: one at work and one waiting, so that no thread idles
+
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Lists of `size` items, and a shorter last one: `itertools.batched` of Python 3.12."""
     remaining = iter(items)
-    return iter(lambda: list(itertools.islice(remaining, size)), [])
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch
 
 
 def map_in_order(
@@ -46,9 +53,10 @@ def map_in_order(
 def map_in_threads(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Result]:
+    """Results in order, from so many threads, or else from one for each core."""
     count = usable_cores() if workers is None else workers
     with ThreadPoolExecutor(count) as pool:
-        yield from map_in_order(pool, function, items, lambda: 2 * count)
+        yield from map_in_order(pool, function, items, ahead=lambda: _ITEMS_AHEAD * count)
 
 
 class _OpenCvPool:
