@@ -6,7 +6,7 @@ import pytest
 from pycocotools import mask as run_lengths
 
 from iriskit import InvalidFile
-from iriskit.datasets import drawings
+from iriskit.datasets import json_files
 from iriskit.datasets.drawings import LeftOut
 from iriskit.datasets.layouts import read_dataset
 from iriskit.io.image_writer import picture_bytes, write_picture
@@ -194,6 +194,6 @@ def test_a_mask_past_an_edge_is_cut_there(margins, tmp_path):
 
 def test_a_label_file_past_the_limit_is_refused(tmp_path, monkeypatch):
     coco(tmp_path)
-    monkeypatch.setattr(drawings, "MAX_JSON_BYTES", 100)
+    monkeypatch.setattr(json_files, "MAX_JSON_BYTES", 100)
     with pytest.raises(InvalidFile, match="the limit is"):
         read_dataset(tmp_path / "result.json", [])

@@ -1,1 +1,1 @@
-"""Labelled eye images on disk."""
+"""Read labelled eye images, with a module for each layout; `layouts` tells which it is."""

@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from iriskit.datasets.mask_files import mask_named, read_binary_mask, read_label_masks
 from iriskit.datasets.sample import MaskReader, Sample, subject_and_split
 from iriskit.errors import InvalidFile
 from iriskit.io.listing import SUFFIXES, find_images
 
-_LABELS = "label images"
-_LABEL_FOLDERS = ("labels", "masks")
-MASK_SUFFIXES = SUFFIXES | {".npy"}
+_LABEL_IMAGES = "label images"  # what a folder holds if not the masks of one class
+_LABEL_FOLDERS = ("labels", "masks")  # as OpenEDS and `iriskit segment` call theirs
+_MASK_SUFFIXES = SUFFIXES | {".npy"}  # OpenEDS's labels are NumPy arrays
+
+
+class _MaskFolder(NamedTuple):
+    path: Path
+    files: dict[str, Path]  # as `masks_by_name` gives them
 
 
 def subfolders(folder: Path) -> dict[str, Path]:
@@ -22,50 +28,77 @@ def subfolders(folder: Path) -> dict[str, Path]:
 def masks_by_name(folder: Path) -> dict[str, Path]:
     """A folder's mask files, by their path within it without the suffix."""
     files: dict[str, Path] = {}
-    for path in find_images(folder, MASK_SUFFIXES):
-        if (twin := files.setdefault(_key(path, folder), path)) != path:
-            raise InvalidFile(f"{twin} and {path} label the same image. Remove one of them.")
+    for path in find_images(folder, _MASK_SUFFIXES):
+        name = _name_within(path, folder)
+        if name in files:
+            raise InvalidFile(f"{files[name]} and {path} label the same image. Remove one of them.")
+        files[name] = path
     return files
 
 
-def read_folders(folder: Path, name: str, problems: list[str]) -> list[Sample]:
+def read_people(folder: Path, set_name: str) -> list[Sample]:
+    """Unlabelled samples, from a plain folder with a subfolder for each person."""
+    return [_sample(image, folder, set_name) for image in find_images(folder)]
+
+
+def read_folders(folder: Path, set_name: str, problems: list[str]) -> list[Sample]:
     """The samples in `folder`; unlabelled ones if it has no folder of masks."""
     images = subfolders(folder)["images"]
-    sources: dict[str, tuple[Path, dict[str, Path]]] = {}
-    for kind, place in _sources(folder):
-        if kind in sources:
-            problems.append(f"{sources[kind][0]} and {place} both hold the {kind}. Move one away.")
-        sources.setdefault(kind, (place, masks_by_name(place)))
+    mask_folders: dict[str, _MaskFolder] = {}
+    for kind, path in _mask_folders(folder):
+        if kind in mask_folders:
+            first = mask_folders[kind].path
+            problems.append(f"{first} and {path} both hold the {kind}. Move one away.")
+        mask_folders.setdefault(kind, _MaskFolder(path, masks_by_name(path)))
     samples = []
     for image in find_images(images):
-        within, readers = image.relative_to(images), list[MaskReader]()
-        # `iriskit segment` names a mask after the whole of its image's name.
-        names = within.as_posix(), _key(image, images)
-        for kind, (place, files) in sources.items():
-            paths = [files[key] for key in names if key in files]
-            if len(paths) != 1:
-                problems.append(f"{image} has {'two masks' if paths else 'no mask'} in {place}.")
-            elif kind == _LABELS:
-                readers.append(partial(read_label_masks, paths[0]))
-            else:
-                readers.append(partial(read_binary_mask, kind, paths[0]))
-        samples.append(Sample(image, name, *subject_and_split(within.parent.parts), tuple(readers)))
+        readers = _mask_readers(image, images, mask_folders, problems)
+        samples.append(_sample(image, images, set_name, readers))
     return samples
 
 
-def _key(path: Path, folder: Path) -> str:
+def _sample(
+    image: Path, images: Path, set_name: str, readers: tuple[MaskReader, ...] = ()
+) -> Sample:
+    subject, split = subject_and_split(image.relative_to(images).parent.parts)
+    return Sample(image, set_name, subject, split, readers)
+
+
+def _mask_readers(
+    image: Path, images: Path, mask_folders: dict[str, _MaskFolder], problems: list[str]
+) -> tuple[MaskReader, ...]:
+    """A reader for the image's file in each folder of masks."""
+    with_suffix = image.relative_to(images).as_posix()  # `iriskit segment` names a mask so
+    names = (with_suffix, _name_within(image, images))
+    readers: list[MaskReader] = []
+    for kind, folder in mask_folders.items():
+        files = [folder.files[name] for name in names if name in folder.files]
+        if not files:
+            problems.append(f"{image} has no mask in {folder.path}.")
+        elif len(files) > 1:
+            problems.append(f"{image} has two masks in {folder.path}.")
+        elif kind == _LABEL_IMAGES:
+            readers.append(partial(read_label_masks, files[0]))
+        else:
+            readers.append(partial(read_binary_mask, kind, files[0]))
+    return tuple(readers)
+
+
+def _name_within(path: Path, folder: Path) -> str:
     return path.relative_to(folder).with_suffix("").as_posix()
 
 
-def _sources(folder: Path) -> Iterator[tuple[str, Path]]:
+def _mask_folders(parent: Path) -> Iterator[tuple[str, Path]]:
     """What each folder of masks holds. Label images come first: a class's own masks rule."""
-    found = subfolders(folder)
-    per_class = list(found.values())
-    for labels in (found[name] for name in _LABEL_FOLDERS if name in found):
-        if classes := [inner for inner in subfolders(labels).values() if mask_named(inner.name)]:
-            per_class += classes
+    folders = subfolders(parent)
+    label_folders = [folders[name] for name in _LABEL_FOLDERS if name in folders]
+    candidates = list(folders.values())
+    for labels in label_folders:
+        class_folders = [inner for inner in subfolders(labels).values() if mask_named(inner.name)]
+        if class_folders:
+            candidates += class_folders
         else:
-            yield _LABELS, labels
-    for place in per_class:
-        if name := mask_named(place.name):
-            yield name, place
+            yield _LABEL_IMAGES, labels
+    for candidate in candidates:
+        if mask := mask_named(candidate.name):
+            yield mask, candidate

@@ -7,71 +7,80 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from iriskit.datasets.image_paths import with_slashes
 from iriskit.datasets.mask_files import CLASS_WORDS, mask_named, read_binary_mask
-from iriskit.datasets.names import folded
-from iriskit.datasets.sample import Sample, split_named
+from iriskit.datasets.sample import MaskReader, Sample, split_named
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse
+from iriskit.io.names import folded
 from iriskit.io.tables import heading, read_table
 from iriskit.masks import MASK_NAMES
 
-ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")
-_EYES = {"left": "l", "os": "l", "right": "r", "od": "r"}
+ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")  # its columns are `pupil_x` and so on
+_SIDES = {"left": "l", "os": "l", "right": "r", "od": "r"}  # OS and OD are the clinic's words
+_WHOLE_NUMBER = re.compile(r"^0*(\d+?)(?:[.,]0+)?$")  # spreadsheets add and drop zeros
 
 
 def read_index(path: Path, problems: list[str]) -> list[Sample]:
     """The samples that an index lists. Each row that cannot be read adds to `problems`."""
     samples = []
-    sets: dict[str, str] = {}  # each is spelled as in its first row
+    set_names: dict[str, str] = {}  # each is spelled as in its first row
     for line, row in _rows(path):
         try:
             sample = _sample(row, path.parent)
         except ValueError as error:
             problems.append(f"{path}, line {line}: {error}")
         else:
-            samples.append(replace(sample, set=sets.setdefault(folded(sample.set), sample.set)))
+            set_name = set_names.setdefault(folded(sample.set), sample.set)
+            samples.append(replace(sample, set=set_name))
     return samples
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     for line, row in read_table(path, "image", _column):
-        if unknown := [name for name in row if name.endswith("mask") and not mask_named(name)]:
-            raise InvalidFile(
-                f"{path} has the column {unknown[0]}, but the masks are: {CLASS_WORDS}."
-            )
+        for column in row:
+            if column.endswith("mask") and not mask_named(column):
+                raise InvalidFile(
+                    f"{path} has the column {column}, but the masks are: {CLASS_WORDS}."
+                )
         yield line, row
 
 
 def _column(cell: str) -> str:
     """A heading in its usual spelling: "Lashes mask" is `eyelashes_mask`."""
     column = heading(cell)
-    return f"{name}_mask" if (name := mask_named(column)) and column != "eye" else column
+    if column == "eye":  # it tells left from right, and is no eyeball mask
+        return column
+    mask = mask_named(column)
+    return f"{mask}_mask" if mask else column
 
 
 def _sample(row: dict[str, str], folder: Path) -> Sample:
-    def located(column: str) -> Path:
-        return folder / row[column].replace("\\", "/")
-
     if not row.get("image"):
         raise ValueError("the image cell is empty.")
     split = split_named(row["split"]) if row.get("split") else ""
     if split is None:
         raise ValueError(f"the split {row['split']!r} is not train, val or test.")
     subject = folded(row.get("subject", ""))
+    side = row.get("eye", "").casefold()
     return Sample(
-        located("image"),
+        folder / with_slashes(row["image"]),
         set=row.get("set") or folder.resolve().name,
-        subject=re.sub(r"^0*(\d+?)(?:[.,]0+)?$", r"\1", subject),  # spreadsheets add and drop zeros
+        subject=_WHOLE_NUMBER.sub(r"\1", subject),
         split=split,
-        eye=_EYES.get(side := row.get("eye", "").casefold(), side),
-        readers=tuple(
-            partial(read_binary_mask, name, located(f"{name}_mask"))
-            for name in MASK_NAMES
-            if row.get(f"{name}_mask")
-        ),
+        eye=_SIDES.get(side, side),
+        readers=_mask_readers(row, folder),
         pupil=_ellipse(row, "pupil"),
         limbus=_ellipse(row, "limbus"),
     )
+
+
+def _mask_readers(row: dict[str, str], folder: Path) -> tuple[MaskReader, ...]:
+    readers = []
+    for name in MASK_NAMES:
+        if written := row.get(f"{name}_mask"):
+            readers.append(partial(read_binary_mask, name, folder / with_slashes(written)))
+    return tuple(readers)
 
 
 def _ellipse(row: dict[str, str], name: str) -> Ellipse | None:

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 from iriskit.geometry.shapes import Mask
 from iriskit.masks import IRIS, LASH, PUPIL, REFLECTION, SCLERA
 
+_CLASS_BITS = 0b11  # of a label value; the bits above mark lashes and reflections
+
 
 def majority(masks: Sequence[Mask]) -> Mask:
     """The pixels that more than half of the annotators marked."""
-    return np.asarray(2 * np.sum(masks, axis=0, dtype=np.uint16) > len(masks))
+    votes = np.sum(masks, axis=0, dtype=np.uint16)
+    return np.asarray(2 * votes > len(masks))
 
 
 def vote(labels: Sequence[NDArray[np.uint8]]) -> NDArray[np.uint8]:
@@ -24,15 +27,22 @@ def vote(labels: Sequence[NDArray[np.uint8]]) -> NDArray[np.uint8]:
     """
     voted = np.zeros(labels[0].shape, np.uint8)
     for level in (SCLERA, IRIS, PUPIL):
-        voted += majority([one & 3 >= level for one in labels])
+        voted += majority([(label & _CLASS_BITS) >= level for label in labels])
     for bit in (LASH, REFLECTION):
-        voted[majority([one & bit > 0 for one in labels])] += bit
+        is_marked = majority([(label & bit) > 0 for label in labels])
+        voted[is_marked] += bit
     return voted
 
 
 def agreement(masks: Sequence[Mask]) -> float | None:
     """The mean IoU over all pairs of annotators; None where none of them marked anything."""
-    pairs = [(np.sum(a & b), np.sum(a | b)) for a, b in itertools.combinations(masks, 2)]
-    if not any(union for _, union in pairs):
-        return None
-    return fmean(overlap / union if union else 1.0 for overlap, union in pairs)
+    ious = []
+    is_any_marked = False
+    for first, second in itertools.combinations(masks, 2):
+        union = np.sum(first | second)
+        if union:
+            is_any_marked = True
+            ious.append(np.sum(first & second) / union)
+        else:
+            ious.append(1.0)  # these two agree that there is nothing
+    return fmean(ious) if is_any_marked else None

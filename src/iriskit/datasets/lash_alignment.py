@@ -20,17 +20,19 @@ def _depth(mask: Mask) -> Floats:
 
 def mean_depth(mask: Mask) -> float | None:
     """How deep a mask's pixels lie on average: a measure of the pen. None without an edge."""
-    return float(_depth(mask)[mask].mean()) if mask.any() and not mask.all() else None
+    if not mask.any() or mask.all():
+        return None
+    return float(_depth(mask)[mask].mean())
 
 
-def thicken(mask: Mask, c: float) -> Mask:
-    """Add the pixels within `c` of the mask."""
-    return _depth(~mask) <= c
+def thicken(mask: Mask, distance: float) -> Mask:
+    """Add the pixels within `distance` of the mask, which the paper calls c."""
+    return _depth(~mask) <= distance
 
 
-def thin(mask: Mask, c: float) -> Mask:
-    """Remove the pixels within `c` of the mask's outside."""
-    return _depth(mask) > c
+def thin(mask: Mask, distance: float) -> Mask:
+    """Remove the pixels within `distance` of the mask's outside."""
+    return _depth(mask) > distance
 
 
 @dataclass(frozen=True)
@@ -46,18 +48,24 @@ class Pens:
         ordered = np.sort(depths)
         if len(ordered) < 2:
             return cls(float(ordered[0]), float(ordered[0]))
-        below = np.arange(1, len(ordered))
-        low = np.cumsum(ordered)[:-1] / below
-        high = (ordered.sum() - low * below) / below[::-1]
-        cut = np.argmax(below * below[::-1] * (high - low) ** 2)
-        return cls(float(low[cut]), float(high[cut]))
+        # Each of these has an entry for every possible cut.
+        count_below = np.arange(1, len(ordered))
+        count_above = len(ordered) - count_below
+        mean_below = np.cumsum(ordered)[:-1] / count_below
+        mean_above = (ordered.sum() - mean_below * count_below) / count_above
+        variance_between = count_below * count_above * (mean_above - mean_below) ** 2
+        cut = np.argmax(variance_between)
+        return cls(float(mean_below[cut]), float(mean_above[cut]))
 
     def align(self, mask: Mask, strategy: Strategy) -> Mask:
         """Thicken a mask of the thin mode, or thin one of the thick mode, to the other's depth."""
         depth = mean_depth(mask)
-        if depth is None or (2 * depth < self.thin + self.thick) != (strategy == "thicken"):
+        if depth is None:
             return mask
+        is_thin = 2 * depth < self.thin + self.thick
         # A stroke's mean depth moves by about half of what is added to each of its sides.
-        if strategy == "thicken":
+        if strategy == "thicken" and is_thin:
             return thicken(mask, round(2 * (self.thick - depth)))
-        return thin(mask, round(2 * (depth - self.thin)))
+        if strategy == "thin" and not is_thin:
+            return thin(mask, round(2 * (depth - self.thin)))
+        return mask

@@ -1,12 +1,8 @@
-"""Tell when two spellings are the same name."""
+"""Match a name that a user typed to one that the data has."""
 
-import unicodedata
 from collections.abc import Collection
 
-
-def folded(name: str) -> str:
-    """A name without regard to letter case or Unicode form: composed accents, full width."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
+from iriskit.io.names import folded
 
 
 def spelled_as(name: str, known: Collection[str]) -> str:

@@ -14,7 +14,13 @@ from iriskit.io.image import read_grey
 from iriskit.io.pixels import Grey
 
 SPLITS = ("train", "val", "test")
+# Other names that data sets give them.
 _SPLIT_WORDS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+
+# Rules of thumb that tell apart the ways in which people draw. Each is a share of an area.
+_DISC_FILLS_HULL = 0.975  # an iris that fills more of its convex hull has no hole for the pupil
+_DISC_COVERS_PUPIL = 0.4  # an iris that covers more of the pupil's ellipse was drawn as a disc
+_WHITE_COVERS_IRIS = 0.15  # an eyeball that covers less of the iris disc is the white alone
 
 # Given the image's (height, width), reads masks named as in `Masks`.
 MaskReader: TypeAlias = Callable[[tuple[int, ...]], dict[str, Mask]]
@@ -30,7 +36,9 @@ def subject_and_split(folders: Sequence[str]) -> tuple[str, str]:
     """What the folders above an image say: one may name a split, and the first other the person."""
     splits = [split for folder in folders if (split := split_named(folder))]
     people = [folder for folder in folders if not split_named(folder)]
-    return (people or [""])[0], (splits or [""])[0]
+    subject = people[0] if people else ""
+    split = splits[0] if splits else ""
+    return subject, split
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +57,8 @@ class Labelled:
         iris = self.masks.get("iris")
         if iris is None or self.pupil or "pupil" in self.masks:
             return False
-        return bool(np.count_nonzero(iris) > 0.975 * np.count_nonzero(filled_hull(iris)))
+        hull = filled_hull(iris)
+        return bool(np.count_nonzero(iris) > _DISC_FILLS_HULL * np.count_nonzero(hull))
 
 
 @dataclass(frozen=True)
@@ -82,8 +91,9 @@ class Sample:
             masks |= reader(image.shape)
         if self.pupil and "iris" in masks:
             hole = self.pupil.raster(Box.of(image.shape))
-            if np.count_nonzero(masks["iris"] & hole) > 0.4 * np.count_nonzero(hole):
-                masks["iris"] = masks["iris"] & ~hole  # it was drawn as a disc
+            covered = np.count_nonzero(masks["iris"] & hole)
+            if covered > _DISC_COVERS_PUPIL * np.count_nonzero(hole):
+                masks["iris"] = masks["iris"] & ~hole
         return Labelled(image, _nested(masks), self.pupil, self.limbus, self.near)
 
     def problems(self) -> list[str]:
@@ -99,11 +109,16 @@ class Sample:
             except (IriskitError, OSError) as error:
                 found.append(_explain(error))
         for name, ellipse in (("pupil", self.pupil), ("limbus", self.limbus)):
-            if ellipse and (
-                ellipse.a > 2 * max(shape) or 0 in ellipse.bounds.within(Box.of(shape)).shape
-            ):
+            if ellipse and not _lies_on_image(ellipse, shape):
                 found.append(f"The {name} ellipse of {self.image} does not lie on the image.")
         return found
+
+
+def _lies_on_image(ellipse: Ellipse, shape: tuple[int, ...]) -> bool:
+    if ellipse.a > 2 * max(shape):  # far larger than the image
+        return False
+    overlap = ellipse.bounds.within(Box.of(shape))
+    return 0 not in overlap.shape
 
 
 def _explain(error: Exception) -> str:
@@ -123,8 +138,10 @@ def _nested(masks: dict[str, Mask]) -> dict[str, Mask]:
     inner = [name for name in ("iris", "pupil") if name in masks]
     if "eyeball" in masks and inner:
         disc = np.logical_or.reduce([masks[name] for name in inner])
-        if np.count_nonzero(disc & masks["eyeball"]) < 0.15 * np.count_nonzero(disc):
-            masks["eyeball"] = masks["eyeball"] | (disc if "pupil" in masks else filled_hull(disc))
+        covered = np.count_nonzero(disc & masks["eyeball"])
+        if covered < _WHITE_COVERS_IRIS * np.count_nonzero(disc):
+            whole_disc = disc if "pupil" in masks else filled_hull(disc)
+            masks["eyeball"] = masks["eyeball"] | whole_disc
         for name in inner:
             masks[name] = masks[name] & masks["eyeball"]
     return masks

@@ -6,18 +6,28 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.io.image import read_grey
 
-_LASH_PEN = 2  # pixels, for lashes drawn as lines
-_FINE = 4  # polygons are filled on a finer grid, as OpenCV also fills every pixel on their edge
-_RUNS = ("runs", "compressed runs")
-_LINES = ("line", "linestrip")
+_LASH_PEN = 2  # pixels wide, for lashes drawn as lines; a rule of thumb
+# OpenCV fills every pixel on a polygon's edge too, so polygons are filled on a grid that is this
+# many times as fine. A pixel is inside where a little over half of it is filled, which makes up
+# for the edge on that grid.
+_SUPERSAMPLING = 4
+_MIN_COVERAGE = 150  # of 255
+_RUNS = ("runs", "compressed runs")  # COCO's run lengths, as a list and as a text
+_LINES = ("line", "linestrip")  # LabelMe's open shapes
 # How many different points a shape needs to enclose anything.
 _FEWEST_POINTS = {"polygon": 3, "line": 3, "linestrip": 3, "circle": 2, "rectangle": 2}
 # COCO spells each run as up to 7 groups of 5 bits. The letters P to o say that more follow.
 _COMPRESSED_RUNS = re.compile(rb"(?:[P-o]{0,6}[0-O])++")
+
+
+def as_points(coordinates: ArrayLike) -> Floats:
+    """Rows of x and y, from a list of pairs or from a flat list."""
+    return np.array(coordinates, float).reshape(-1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,19 +44,20 @@ class Drawing:
         return self.kind in _LINES and self.mask == "eyelashes" and len(self.points) > 0
 
     @property
-    def is_slip(self) -> bool:
-        """Whether it encloses nothing, as what a stray click leaves behind."""
+    def is_stray_click(self) -> bool:
+        """Whether it encloses nothing."""
         if self.kind in ("point", "points"):
             return True
         if self.kind not in _FEWEST_POINTS or self.is_lash_line:
             return False
-        return len(set(map(tuple, self.points.tolist()))) < _FEWEST_POINTS[self.kind]
+        different_points = {(x, y) for x, y in self.points.tolist()}
+        return len(different_points) < _FEWEST_POINTS[self.kind]
 
     @property
     def is_outline(self) -> bool:
         """Whether it says which pixels belong to its class, as a mere box does not."""
         is_area = self.kind in ("polygon", "circle", "mask", *_RUNS)
-        return self.is_lash_line or (is_area and not self.is_slip)
+        return self.is_lash_line or (is_area and not self.is_stray_click)
 
     def raster(self, frame: Box) -> Mask:
         """The pixels that it covers. Raises ValueError if it cannot be drawn."""
@@ -59,24 +70,35 @@ class Drawing:
         if self.kind == "compressed runs":
             return _compressed_runs(self.encoded, frame)
         if self.kind == "circle":
-            x, y = self.points[0] - 0.5
-            radius = math.dist(*self.points)
-            return Ellipse(x, y, radius, radius).raster(frame)
+            return _circle(self.points, frame)
         if self.kind == "mask":
             return _patch(read_grey(self.encoded) > 0, self.points[0], frame)
         if self.kind == "polygon":
             return _polygon(self.points, frame)
-        canvas = np.zeros(frame.shape, np.uint8)
-        cv2.polylines(canvas, [self.points.astype(np.int32)], False, (1,), _LASH_PEN)
-        return canvas.view(bool)
+        return _line(self.points, frame)
+
+
+def _circle(points: Floats, frame: Box) -> Mask:
+    """The points are its centre, and one on its edge."""
+    x, y = points[0] - 0.5  # an `Ellipse` counts from the first pixel's centre
+    radius = math.dist(*points)
+    return Ellipse(x, y, radius, radius).raster(frame)
+
+
+def _line(points: Floats, frame: Box) -> Mask:
+    canvas = np.zeros(frame.shape, np.uint8)
+    corners = points.astype(np.int32)
+    cv2.polylines(canvas, [corners], isClosed=False, color=(1,), thickness=_LASH_PEN)
+    return canvas.view(bool)
 
 
 def _runs(lengths: Floats, frame: Box) -> Mask:
     """Runs go down the columns, and start with background."""
     if lengths.sum() != frame.right * frame.bottom:
         raise ValueError("run lengths do not add up to the image")
-    pixels = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths.astype(int))
-    return np.ascontiguousarray(pixels.reshape(frame.shape[::-1]).T)
+    is_foreground = np.arange(len(lengths)) % 2 == 1
+    pixels = np.repeat(is_foreground, lengths.astype(int))
+    return np.ascontiguousarray(pixels.reshape(frame.shape, order="F"))
 
 
 def _compressed_runs(text: bytes, frame: Box) -> Mask:
@@ -95,7 +117,8 @@ def _compressed_runs(text: bytes, frame: Box) -> Mask:
 def _patch(patch: Mask, corner: Floats, frame: Box) -> Mask:
     """A small mask in its place, less what lies past the image's edges."""
     left, top = map(int, corner)
-    box = Box(left, top, left + patch.shape[1], top + patch.shape[0]).within(frame)
+    height, width = patch.shape
+    box = Box(left, top, left + width, top + height).within(frame)
     if 0 in box.shape:
         raise ValueError("its mask lies outside the image")
     canvas = np.zeros(frame.shape, bool)
@@ -106,8 +129,11 @@ def _patch(patch: Mask, corner: Floats, frame: Box) -> Mask:
 def _polygon(points: Floats, frame: Box) -> Mask:
     canvas = np.zeros(frame.shape, bool)
     box = Box.around(points).within(frame)
-    fine = np.zeros((box.shape[0] * _FINE, box.shape[1] * _FINE), np.uint8)
+    height, width = box.shape
+    fine = np.zeros((height * _SUPERSAMPLING, width * _SUPERSAMPLING), np.uint8)
     if fine.size:
-        cv2.fillPoly(fine, [np.floor((points - box[:2]) * _FINE).astype(np.int32)], (255,))
-        canvas[box.slices] = cv2.resize(fine, box.shape[::-1], interpolation=cv2.INTER_AREA) > 150
+        corners = np.floor((points - (box.left, box.top)) * _SUPERSAMPLING).astype(np.int32)
+        cv2.fillPoly(fine, [corners], (255,))
+        coverage = cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)
+        canvas[box.slices] = coverage > _MIN_COVERAGE
     return canvas

@@ -7,13 +7,13 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from iriskit.batch import layout
-from iriskit.datasets.names import folded
 from iriskit.export.results import Result, for_each, load_result
 from iriskit.eye import Eye
 from iriskit.geometry import polar
 from iriskit.geometry.shapes import Ellipse
 from iriskit.io.atomic import write_whole
 from iriskit.io.image_writer import write_picture
+from iriskit.io.names import folded
 from iriskit.io.pixels import to_uint8
 
 _CONTOUR_POINTS = 64
