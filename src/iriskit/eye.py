@@ -16,8 +16,9 @@ from iriskit.io.atomic import write_whole
 from iriskit.io.image import read_raw
 from iriskit.masks import HIGHEST_LABEL, Masks, labels_png
 
-FORMAT_VERSION = 2
-_KEY = "iriskit"
+FORMAT_VERSION = 2  # of a saved eye
+_TEXT_KEY = "iriskit"  # the PNG's text field that holds all but the masks, as JSON
+_MIN_EYE_DISTANCE = 1.5  # iris radii between the centres of two eyes; by trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +41,26 @@ class Eye:
 
     def to_png(self, labels: NDArray[np.uint8], **text: str) -> bytes:
         """What `save` writes, given `masks.labels()`, and with further text fields."""
-        shapes = {
-            name: getattr(self, name) for name in ("pupil", "limbus", "upper_lid", "lower_lid")
+        fields = {
+            "format_version": FORMAT_VERSION,
+            "pupil": asdict(self.pupil),
+            "limbus": asdict(self.limbus),
+            "upper_lid": self.upper_lid and asdict(self.upper_lid),
+            "lower_lid": self.lower_lid and asdict(self.lower_lid),
+            "confidence": self.confidence,
+            "on_iris_only": self.masks.on_iris_only,
         }
-        fields = {name: shape and asdict(shape) for name, shape in shapes.items()}
-        notes = {"format_version": FORMAT_VERSION, **fields, "confidence": self.confidence}
-        notes["on_iris_only"] = self.masks.on_iris_only
-        return labels_png(labels, **{_KEY: json.dumps(notes)}, **text)
+        return labels_png(labels, **{_TEXT_KEY: json.dumps(fields)}, **text)
 
     def to_full_size(self, matrix: Floats, shape: tuple[int, int]) -> "Eye":
         """The eye in an image of `shape`, of which a view with this 2x3 matrix showed it."""
-        pupil, limbus = self.pupil.to_full_size(matrix), self.limbus.to_full_size(matrix)
-        upper, lower = (
-            lid and lid.to_full_size(matrix) for lid in (self.upper_lid, self.lower_lid)
-        )
         return Eye(
-            pupil, limbus, upper, lower, self.masks.to_full_size(matrix, shape), self.confidence
+            pupil=self.pupil.to_full_size(matrix),
+            limbus=self.limbus.to_full_size(matrix),
+            upper_lid=self.upper_lid and self.upper_lid.to_full_size(matrix),
+            lower_lid=self.lower_lid and self.lower_lid.to_full_size(matrix),
+            masks=self.masks.to_full_size(matrix, shape),
+            confidence=self.confidence,
         )
 
     @classmethod
@@ -63,17 +68,17 @@ class Eye:
         """Read what `save` wrote. The mask files of `iriskit segment` are such files."""
         try:
             labels, text = read_raw(path)
-            fields = json.loads(text[_KEY])
+            fields = json.loads(text[_TEXT_KEY])
             require_version(path, fields["format_version"], FORMAT_VERSION)
             if labels.ndim != 2 or labels.dtype != np.uint8 or labels.max() > HIGHEST_LABEL:
                 raise ValueError("its pixels are not labels")
             return cls(
-                Ellipse(**fields["pupil"]),
-                Ellipse(**fields["limbus"]),
-                fields["upper_lid"] and Parabola(**fields["upper_lid"]),
-                fields["lower_lid"] and Parabola(**fields["lower_lid"]),
-                Masks.from_labels(labels, on_iris_only=bool(fields.get("on_iris_only"))),
-                float(fields["confidence"]),
+                pupil=Ellipse(**fields["pupil"]),
+                limbus=Ellipse(**fields["limbus"]),
+                upper_lid=fields["upper_lid"] and Parabola(**fields["upper_lid"]),
+                lower_lid=fields["lower_lid"] and Parabola(**fields["lower_lid"]),
+                masks=Masks.from_labels(labels, on_iris_only=bool(fields.get("on_iris_only"))),
+                confidence=float(fields["confidence"]),
             )
         except (InvalidImage, KeyError, TypeError, ValueError) as error:
             raise InvalidFile(f"{path} is damaged, or is not an eye saved by iriskit.") from error
@@ -81,7 +86,8 @@ class Eye:
 
 def is_another(limbus: Ellipse, eyes: Iterable[Eye]) -> bool:
     """Whether an iris lies too far from each of these eyes to be the same one."""
-    return all(
-        math.dist(limbus.centre, eye.limbus.centre) > 1.5 * max(eye.limbus.radius, limbus.radius)
-        for eye in eyes
-    )
+    for eye in eyes:
+        larger_radius = max(eye.limbus.radius, limbus.radius)
+        if math.dist(limbus.centre, eye.limbus.centre) <= _MIN_EYE_DISTANCE * larger_radius:
+            return False
+    return True

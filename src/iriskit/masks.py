@@ -1,8 +1,9 @@
-"""The masks of an eye."""
+"""The masks of an eye, and the palette PNG that holds them all as labels."""
 
 import io
 import os
 import zlib
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
@@ -17,9 +18,18 @@ from iriskit.io.atomic import write_whole
 
 MASK_NAMES = ("eyeball", "iris", "pupil", "eyelashes", "reflections", "usable")
 IRIS_MASKS = ("iris", "pupil", "usable")  # those that every engine gives
-BACKGROUND, SCLERA, IRIS, PUPIL = range(4)  # the classes of Lazarski et al.
-LASH, REFLECTION = 4, 8  # added to the class
+
+# A pixel's label is one of the four classes of Lazarski et al., plus a flag for each kind of noise.
+BACKGROUND = 0
+SCLERA = 1
+IRIS = 2
+PUPIL = 3
+LASH = 4
+REFLECTION = 8
 HIGHEST_LABEL = PUPIL + LASH + REFLECTION
+_CLASS_BITS = 0b11
+
+# RGB, in mask files and overlays.
 COLOURS = {
     "sclera": (86, 180, 233),
     "iris": (0, 200, 140),
@@ -27,26 +37,33 @@ COLOURS = {
     "eyelashes": (255, 150, 30),
     "reflections": (255, 70, 130),
 }
-# Every entry differs, so that a tool which turns the palette into colours loses nothing.
-_PALETTE = np.array(
-    [(0, 0, 0), COLOURS["sclera"], COLOURS["iris"], COLOURS["pupil"]]
-    + [np.multiply(COLOURS["eyelashes"], 1 - 0.07 * index) for index in range(4)]
-    + [np.multiply(COLOURS["reflections"], 1 - 0.04 * index) for index in range(8)],
-    np.uint8,
-)
+
+
+def _palette() -> bytes:
+    """Each label's colour. All differ, so that a tool which turns them into RGB loses nothing."""
+    classes = [(0, 0, 0), COLOURS["sclera"], COLOURS["iris"], COLOURS["pupil"]]
+    lashes = [np.multiply(COLOURS["eyelashes"], 1 - 0.07 * shade) for shade in range(4)]
+    reflections = [np.multiply(COLOURS["reflections"], 1 - 0.04 * shade) for shade in range(8)]
+    return np.array([*classes, *lashes, *reflections], np.uint8).tobytes()
+
+
+_PALETTE = _palette()
 
 
 def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:
     """The values of `Masks.labels` as a palette PNG, with these text fields."""
-    picture, fields, file = Image.fromarray(labels), PngInfo(), io.BytesIO()
-    picture.putpalette(_PALETTE.tobytes())
+    picture = Image.fromarray(labels)
+    picture.putpalette(_PALETTE)
+    fields = PngInfo()
     for key, value in text.items():
         fields.add_text(key, value)
+    file = io.BytesIO()
     picture.save(file, "PNG", pnginfo=fields, compress_level=3, compress_type=zlib.Z_RLE)
     return file.getvalue()
 
 
 def write_labels(path: str | os.PathLike[str], labels: NDArray[np.uint8]) -> None:
+    """Write the values of `Masks.labels` as a palette PNG."""
     write_whole(path, labels_png(labels))
 
 
@@ -69,14 +86,18 @@ class Masks:
         reflections: Region,
         on_iris_only: bool = False,
     ) -> None:
-        self.shape, self.on_iris_only = shape, on_iris_only
-        self._opening, self._limbus, self._pupil = opening, limbus, pupil
-        self._lashes, self._reflections = lashes, reflections
+        self.shape = shape
+        self.on_iris_only = on_iris_only
+        self._opening = opening
+        self._limbus = limbus
+        self._pupil = pupil
+        self._lashes = lashes
+        self._reflections = reflections
 
     @classmethod
     def from_labels(cls, labels: NDArray[np.uint8], *, on_iris_only: bool = False) -> Self:
         """The inverse of `labels`."""
-        classes = labels & 3
+        classes = labels & _CLASS_BITS
         return cls(
             (labels.shape[0], labels.shape[1]),
             opening=Bitmap(classes >= SCLERA),
@@ -95,7 +116,7 @@ class Masks:
     @cached_property
     def iris(self) -> Mask:
         """The iris ring between the lids, with the lashes and reflections on it."""
-        return self._draw([self._limbus, self._opening], self._pupil)
+        return self._draw([self._limbus, self._opening], without=[self._pupil])
 
     @cached_property
     def pupil(self) -> Mask:
@@ -116,23 +137,27 @@ class Masks:
     def usable(self) -> Mask:
         """`iris` less `eyelashes` and `reflections`: the texture that recognition may use."""
         return self._draw(
-            [self._limbus, self._opening], self._pupil, self._lashes, self._reflections
+            [self._limbus, self._opening], without=[self._pupil, self._lashes, self._reflections]
         )
 
     def labels(self) -> NDArray[np.uint8]:
         """Every mask in one array: 1 sclera, 2 iris, 3 pupil, plus 4 for a lash, 8 for a glint."""
-        labels, opening = np.zeros(self.shape, np.uint8), [self._opening]
-        disc, ring = [self._limbus, self._opening], (self._pupil,)
-        noise, clear = (disc, ring) if self.on_iris_only else ([], ())
-        for value, within, without in (
-            (SCLERA, disc if self.on_iris_only else opening, ()),
-            (IRIS - SCLERA, disc, ()),
-            (PUPIL - IRIS, [self._pupil, *disc], ()),
-            (LASH, [*noise, self._lashes], clear),
-            (REFLECTION, [*noise, self._reflections], clear),
-        ):
-            box, part = self._part(within, *without)
+        labels = np.zeros(self.shape, np.uint8)
+
+        def add(value: int, within: Sequence[Region], without: Sequence[Region] = ()) -> None:
+            box, part = self._draw_in_box(within, without)
             labels[box.slices] += part.view(np.uint8) * np.uint8(value)
+
+        # The classes nest, so each adds its difference to the one around it.
+        disc = [self._limbus, self._opening]
+        add(SCLERA, disc if self.on_iris_only else [self._opening])
+        add(IRIS - SCLERA, disc)
+        add(PUPIL - IRIS, [self._pupil, *disc])
+        for flag, noise in ((LASH, self._lashes), (REFLECTION, self._reflections)):
+            if self.on_iris_only:
+                add(flag, [*disc, noise], without=[self._pupil])
+            else:
+                add(flag, [noise])
         return labels
 
     def to_full_size(self, matrix: Floats, shape: tuple[int, int]) -> "Masks":
@@ -150,15 +175,17 @@ class Masks:
     def __repr__(self) -> str:
         return f"Masks(shape={self.shape})"
 
-    def _draw(self, within: list[Region], *without: Region) -> Mask:
-        mask, (box, part) = np.zeros(self.shape, bool), self._part(within, *without)
+    def _draw(self, within: Sequence[Region], without: Sequence[Region] = ()) -> Mask:
+        """The pixels that lie in all of some regions, and in none of others."""
+        box, part = self._draw_in_box(within, without)
+        mask = np.zeros(self.shape, bool)
         mask[box.slices] = part
         return mask
 
-    def _part(self, within: list[Region], *without: Region) -> tuple[Box, Mask]:
-        """A box that holds what lies in all of some regions and in none of others, and its mask."""
+    def _draw_in_box(self, within: Sequence[Region], without: Sequence[Region]) -> tuple[Box, Mask]:
+        """The same in the first region's box, which is quickest if that region is the smallest."""
         box = within[0].bounds.within(Box.of(self.shape))
-        if 0 in box.shape:
+        if box.is_empty:
             return Box(0, 0, 0, 0), np.zeros((0, 0), bool)
         part = np.ones(box.shape, bool)
         for region in within:

@@ -5,12 +5,15 @@ from typing import Any, Unpack
 import iris
 import numpy as np
 
+from iriskit.eye import Eye
 from iriskit.geometry.pieces import filled_hull, piece_over
 from iriskit.geometry.shapes import Box, Mask
 from iriskit.segmentation.options import SegmenterOptions
 from iriskit.segmentation.segmenter import Segmenter
 
-_CLASSES = dict(enumerate(("eyeball", "iris", "pupil", "eyelashes")))
+# The planes of open-iris's segmentation map. Its "eyeball" is the sclera alone.
+_CLASSES = {0: "eyeball", 1: "iris", 2: "pupil", 3: "eyelashes"}
+_EYE_HALF_WIDTH = 2.2  # iris radii, of an opening that has to be made up; by trial
 
 
 def pipeline(**options: Unpack[SegmenterOptions]) -> Any:
@@ -29,23 +32,37 @@ class Segmentation(iris.Algorithm):  # type: ignore[misc]
         self._segmenter = Segmenter(**options)
 
     def run(self, image: Any) -> Any:
-        eye = self._segmenter(image.img_data)
-        masks, box = eye.masks, eye.limbus.bounds
-
-        def whole(mask: Mask) -> Mask:
-            """open-iris traces one contour for each class."""
-            piece = piece_over(mask, box)
-            return mask if piece is None else piece
-
-        pupil, disc = whole(masks.pupil), whole(masks.iris | masks.pupil)
-        eyeball, noise = masks.eyeball, masks.iris & ~masks.usable
-        if eyeball is None:  # it takes the eye's tilt from this, so it has to be wider than high
-            x, y = Box.of(masks.shape).grid()
-            opening = np.abs(x - eye.limbus.x) / 2.2 + np.abs(y - eye.limbus.y) < eye.limbus.radius
-            eyeball = filled_hull(opening | disc)
-        if masks.eyelashes is not None:
-            noise = noise | masks.eyelashes
-        planes = whole(eyeball) & ~disc, disc & ~pupil, pupil, noise
+        """From an `iris.IRImage` to an `iris.SegmentationMap`."""
+        planes = _planes(self._segmenter(image.img_data))
         return iris.SegmentationMap(
             predictions=np.dstack(planes).astype(np.float32), index2class=_CLASSES
         )
+
+
+def _planes(eye: Eye) -> list[Mask]:
+    """The eye's masks in the order of `_CLASSES`."""
+    masks = eye.masks
+    pupil = _one_piece(masks.pupil, eye)
+    disc = _one_piece(masks.iris | masks.pupil, eye)
+    eyeball = masks.eyeball
+    if eyeball is None:
+        eyeball = _made_up_eyeball(eye, disc)
+    noise = masks.iris & ~masks.usable
+    if masks.eyelashes is not None:
+        noise |= masks.eyelashes
+    sclera = _one_piece(eyeball, eye) & ~disc
+    return [sclera, disc & ~pupil, pupil, noise]
+
+
+def _one_piece(mask: Mask, eye: Eye) -> Mask:
+    """open-iris traces one contour for each class."""
+    piece = piece_over(mask, eye.limbus.bounds)
+    return mask if piece is None else piece
+
+
+def _made_up_eyeball(eye: Eye, disc: Mask) -> Mask:
+    """open-iris takes the eye's tilt from the eyeball, so it has to be wider than high."""
+    x, y = Box.of(disc.shape).grid()
+    limbus = eye.limbus
+    diamond = np.abs(x - limbus.x) / _EYE_HALF_WIDTH + np.abs(y - limbus.y) < limbus.radius
+    return filled_hull(diamond | disc)

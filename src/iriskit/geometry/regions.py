@@ -12,6 +12,8 @@ from iriskit.geometry.view import View
 
 
 class Region(Protocol):
+    """A set of an image's pixels. An `Ellipse` is one too."""
+
     @property
     def bounds(self) -> Box:
         """A box outside which the region has no pixel."""
@@ -58,14 +60,14 @@ class Scored:
     def raster(self, box: Box) -> Mask:
         mask = np.zeros(box.shape, bool)
         part = box.within(self.bounds).within(self.view.footprint)
-        if 0 not in part.shape:
+        if not part.is_empty:
             onto = View(np.array([[1.0, 0, -part.left], [0, 1, -part.top]]), part.shape)
             mask[part.relative_to(box).slices] = self.view.paste(self.scores, onto) > 0
         return mask
 
     def to_full_size(self, matrix: Floats) -> Region:
-        through = self.view.matrix @ np.vstack([matrix, (0, 0, 1)])
-        return Scored(self.scores, View(through, self.view.shape))
+        image_to_scores = self.view.matrix @ np.vstack([matrix, (0, 0, 1)])
+        return Scored(self.scores, View(image_to_scores, self.view.shape))
 
 
 @dataclass(frozen=True)
@@ -77,17 +79,25 @@ class Between:
     bounds: Box
 
     def raster(self, box: Box) -> Mask:
-        mask, part = np.zeros(box.shape, bool), box.within(self.bounds)
-        shown = mask[part.relative_to(box).slices]
-        shown[:] = True
-        for lid, side in ((self.upper, 1), (self.lower, -1)):
-            if lid and shown.size:
-                shown &= side * lid.below(*part.grid()) > 0
+        mask = np.zeros(box.shape, bool)
+        part = box.within(self.bounds)
+        if part.is_empty:
+            return mask
+        x, y = part.grid()
+        is_open = np.ones(part.shape, bool)
+        if self.upper:
+            is_open &= self.upper.below(x, y) > 0
+        if self.lower:
+            is_open &= self.lower.below(x, y) < 0
+        mask[part.relative_to(box).slices] = is_open
         return mask
 
     def to_full_size(self, matrix: Floats) -> Region:
-        upper, lower = (lid and lid.to_full_size(matrix) for lid in (self.upper, self.lower))
-        return Between(upper, lower, View(matrix, self.bounds.shape).covered(*self.bounds))
+        return Between(
+            self.upper and self.upper.to_full_size(matrix),
+            self.lower and self.lower.to_full_size(matrix),
+            View(matrix, self.bounds.shape).covered(*self.bounds),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +108,7 @@ class Union:
 
     @property
     def bounds(self) -> Box:
-        left, top, right, bottom = zip(*(part.bounds for part in self.parts), strict=True)
-        return Box(min(left), min(top), max(right), max(bottom))
+        return functools.reduce(Box.joined, (part.bounds for part in self.parts))
 
     def raster(self, box: Box) -> Mask:
         return functools.reduce(np.logical_or, (part.raster(box) for part in self.parts))

@@ -1,4 +1,4 @@
-"""Ellipses and parabolas, in pixels, with the centre of the top-left pixel at (0, 0)."""
+"""Boxes, ellipses and parabolas, in pixels, with the centre of the top-left pixel at (0, 0)."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
-LID_SPAN = 1.3  # lids are fitted this many iris radii to each side
+LID_SPAN = 1.3  # lids are fitted this many iris radii to each side; by trial
 
 
 class Box(NamedTuple):
@@ -40,7 +40,9 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: Floats) -> Self:
         """A box that holds these (x, y) points, with a pixel to spare."""
-        return cls.spanning(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+        left, top = points.min(axis=0).tolist()
+        right, bottom = points.max(axis=0).tolist()
+        return cls.spanning(left, top, right, bottom)
 
     @classmethod
     def spanning(cls, left: float, top: float, right: float, bottom: float) -> Self:
@@ -51,9 +53,20 @@ class Box(NamedTuple):
 
     def within(self, other: "Box") -> "Box":
         """The overlap of two boxes, which may be empty."""
-        left, top = max(self.left, other.left), max(self.top, other.top)
-        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        left = max(self.left, other.left)
+        top = max(self.top, other.top)
+        right = min(self.right, other.right)
+        bottom = min(self.bottom, other.bottom)
         return Box(left, top, max(left, right), max(top, bottom))
+
+    def joined(self, other: "Box") -> "Box":
+        """The smallest box that holds both."""
+        return Box(
+            min(self.left, other.left),
+            min(self.top, other.top),
+            max(self.right, other.right),
+            max(self.bottom, other.bottom),
+        )
 
     def grown(self, margin: int) -> "Box":
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
@@ -66,6 +79,10 @@ class Box(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return self.bottom - self.top, self.right - self.left
+
+    @property
+    def is_empty(self) -> bool:
+        return self.left == self.right or self.top == self.bottom
 
     @property
     def slices(self) -> tuple[slice, slice]:
@@ -83,8 +100,9 @@ def to_frame(
 ) -> tuple[Floats, Floats]:
     """Coordinates in the frame that lies at `origin` and is turned by `angle`."""
     cos, sin = math.cos(angle), math.sin(angle)
-    x, y = x - origin[0], y - origin[1]
-    return x * cos + y * sin, y * cos - x * sin
+    dx = x - origin[0]
+    dy = y - origin[1]
+    return dx * cos + dy * sin, dy * cos - dx * sin
 
 
 def from_frame(u: Floats, v: Floats, origin: tuple[float, float], angle: float) -> Floats:
@@ -105,8 +123,14 @@ class Ellipse:
 
     def __post_init__(self) -> None:
         angle = self.angle if self.a >= self.b else self.angle + math.pi / 2
-        values = self.x, self.y, max(self.a, self.b), min(self.a, self.b), angle % math.pi % math.pi
-        for name, value in zip(("x", "y", "a", "b", "angle"), values, strict=True):
+        normalised = {
+            "x": self.x,
+            "y": self.y,
+            "a": max(self.a, self.b),
+            "b": min(self.a, self.b),
+            "angle": angle % math.pi % math.pi,  # once rounds a tiny negative angle up to pi
+        }
+        for name, value in normalised.items():
             object.__setattr__(self, name, float(value))
 
     @property
@@ -119,22 +143,30 @@ class Ellipse:
         return math.sqrt(self.a * self.b)
 
     @property
-    def _spread(self) -> tuple[float, float, float]:
+    def _shape_matrix(self) -> tuple[float, float, float]:
         """xx, xy and yy of the symmetric matrix whose eigenvalues are a**2 and b**2."""
-        cos, sin, a, b = math.cos(self.angle), math.sin(self.angle), self.a**2, self.b**2
-        return a * cos**2 + b * sin**2, (a - b) * cos * sin, a * sin**2 + b * cos**2
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        aa = self.a**2
+        bb = self.b**2
+        xx = aa * cos**2 + bb * sin**2
+        xy = (aa - bb) * cos * sin
+        yy = aa * sin**2 + bb * cos**2
+        return xx, xy, yy
 
     @property
     def bounds(self) -> Box:
-        xx, _, yy = self._spread
-        across, down = math.sqrt(xx), math.sqrt(yy)
-        return Box.spanning(self.x - across, self.y - down, self.x + across, self.y + down)
+        xx, _, yy = self._shape_matrix
+        half_width = math.sqrt(xx)
+        half_height = math.sqrt(yy)
+        return Box.spanning(
+            self.x - half_width, self.y - half_height, self.x + half_width, self.y + half_height
+        )
 
     def raster(self, box: Box) -> Mask:
         """Which of the box's pixels have their centre inside."""
         # Each row meets the ellipse in one span, which is cheaper than testing every pixel.
         x, y = box.grid()
-        _, xy, yy = self._spread
+        _, xy, yy = self._shape_matrix
         room = 1 - np.square(y - self.y) / yy
         middle = self.x + (y - self.y) * (xy / yy)
         half = np.sqrt(np.maximum(room, 0) / yy) * (self.a * self.b)
@@ -142,8 +174,8 @@ class Ellipse:
 
     def points(self, count: int = 128) -> Floats:
         """(count, 2) points on the outline."""
-        turn = np.linspace(0, 2 * math.pi, count, endpoint=False)
-        return from_frame(self.a * np.cos(turn), self.b * np.sin(turn), self.centre, self.angle)
+        angles = np.linspace(0, 2 * math.pi, count, endpoint=False)
+        return from_frame(self.a * np.cos(angles), self.b * np.sin(angles), self.centre, self.angle)
 
     def reach(self, x: Floats, y: Floats) -> Floats:
         """How far out points lie: 0 at the centre, 1 on the outline."""
@@ -152,18 +184,18 @@ class Ellipse:
 
     def transformed(self, matrix: Floats) -> "Ellipse":
         """This ellipse under a 2x3 affine map."""
-        (p, q, x), (r, s, y) = matrix.tolist()
-        xx, xy, yy = self._spread
-        xx, xy, yy = (
-            p * p * xx + 2 * p * q * xy + q * q * yy,
-            p * r * xx + (p * s + q * r) * xy + q * s * yy,
-            r * r * xx + 2 * r * s * xy + s * s * yy,
-        )
-        mean, gap = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy)
-        x, y = x + p * self.x + q * self.y, y + r * self.x + s * self.y
-        return Ellipse(
-            x, y, math.sqrt(mean + gap), math.sqrt(mean - gap), math.atan2(2 * xy, xx - yy) / 2
-        )
+        (p, q, shift_x), (r, s, shift_y) = matrix.tolist()
+        xx, xy, yy = self._shape_matrix
+        new_xx = p * p * xx + 2 * p * q * xy + q * q * yy
+        new_xy = p * r * xx + (p * s + q * r) * xy + q * s * yy
+        new_yy = r * r * xx + 2 * r * s * xy + s * s * yy
+        # The new matrix's eigenvalues are mean + gap and mean - gap.
+        mean = (new_xx + new_yy) / 2
+        gap = math.hypot((new_xx - new_yy) / 2, new_xy)
+        x = shift_x + p * self.x + q * self.y
+        y = shift_y + r * self.x + s * self.y
+        angle = math.atan2(2 * new_xy, new_xx - new_yy) / 2
+        return Ellipse(x, y, math.sqrt(mean + gap), math.sqrt(mean - gap), angle)
 
     def to_full_size(self, matrix: Floats) -> "Ellipse":
         """This ellipse in the image, where a view with this 2x3 matrix showed it."""
@@ -194,10 +226,10 @@ class Parabola:
 
     def to_full_size(self, matrix: Floats) -> "Parabola":
         """This curve in the image, where an upright view with this 2x3 matrix showed it."""
-        (scale, _, x), (_, _, y) = matrix.tolist()
-        return Parabola(
-            (self.x - x) / scale, (self.y - y) / scale, self.curvature * scale, self.angle
-        )
+        (scale, _, shift_x), (_, _, shift_y) = matrix.tolist()
+        x = (self.x - shift_x) / scale
+        y = (self.y - shift_y) / scale
+        return Parabola(x, y, self.curvature * scale, self.angle)
 
     def below(self, x: Floats, y: Floats) -> Floats:
         """How many pixels below the curve points lie, along its axis; negative above it."""

@@ -1,4 +1,4 @@
-"""A fixed-size look at part of an image, and the way back from it."""
+"""A part of an image, scaled to a fixed size, and the way back from it."""
 
 import math
 from dataclasses import dataclass
@@ -22,14 +22,17 @@ class View:
     @classmethod
     def on(cls, centre: tuple[float, float], scale: float, shape: tuple[int, int]) -> Self:
         """The view with the image's point `centre` in its middle, magnified by `scale`."""
-        x, y = (shape[1] - 1) / 2 - scale * centre[0], (shape[0] - 1) / 2 - scale * centre[1]
-        return cls(np.array([[scale, 0, x], [0, scale, y]]), shape)
+        height, width = shape
+        shift_x = (width - 1) / 2 - scale * centre[0]
+        shift_y = (height - 1) / 2 - scale * centre[1]
+        return cls(np.array([[scale, 0, shift_x], [0, scale, shift_y]]), shape)
 
     @classmethod
     def fitting(cls, box: Box, shape: tuple[int, int]) -> Self:
         """The closest view that shows all of `box` without stretching it."""
         centre = (box.left + box.right - 1) / 2, (box.top + box.bottom - 1) / 2
-        return cls.on(centre, min(shape[0] / box.shape[0], shape[1] / box.shape[1]), shape)
+        scale = min(shape[0] / box.shape[0], shape[1] / box.shape[1])
+        return cls.on(centre, scale, shape)
 
     @cached_property
     def scale(self) -> float:
@@ -39,6 +42,7 @@ class View:
 
     @cached_property
     def inverse(self) -> Floats:
+        """The 2x3 matrix from the view to the image."""
         return np.asarray(cv2.invertAffineTransform(self.matrix), np.float64)
 
     @cached_property
@@ -48,10 +52,10 @@ class View:
 
     def covered(self, left: float, top: float, right: float, bottom: float) -> Box:
         """A box of the image that holds this rectangle of the view."""
-        xs, ys = (
-            [a * x + b * y + c for x in (left, right) for y in (top, bottom)]
-            for a, b, c in self.inverse.tolist()
-        )
+        (a, b, c), (d, e, f) = self.inverse.tolist()
+        corners = (left, top), (left, bottom), (right, top), (right, bottom)
+        xs = [a * x + b * y + c for x, y in corners]
+        ys = [d * x + e * y + f for x, y in corners]
         return Box.spanning(min(xs), min(ys), max(xs), max(ys))
 
     def to_image(self, points: Floats) -> Floats:
@@ -69,7 +73,7 @@ class View:
 
     def halved(self) -> "View":
         """The same field at half the resolution."""
-        matrix = self.matrix / 2 - [[0, 0, 0.25], [0, 0, 0.25]]
+        matrix = self.matrix / 2 - [[0, 0, 0.25], [0, 0, 0.25]]  # the first pixel's centre moves
         return View(matrix, (self.shape[0] // 2, self.shape[1] // 2))
 
     def inside(self, image_shape: tuple[int, ...]) -> NDArray[np.bool_]:
@@ -77,19 +81,22 @@ class View:
         (a, b, c), (d, e, f) = self.inverse.tolist()
         height, width = image_shape[:2]
         if b == d == 0 and a > 0 and e > 0:  # upright, so the image is a box in it
-            left, right = math.ceil((-0.5 - c) / a), math.floor((width - 0.5 - c) / a) + 1
-            top, bottom = math.ceil((-0.5 - f) / e), math.floor((height - 0.5 - f) / e) + 1
+            left = math.ceil((-0.5 - c) / a)
+            top = math.ceil((-0.5 - f) / e)
+            right = math.floor((width - 0.5 - c) / a) + 1
+            bottom = math.floor((height - 0.5 - f) / e) + 1
             inside = np.zeros(self.shape, bool)
             inside[Box(left, top, right, bottom).within(Box.of(self.shape)).slices] = True
             return inside
         x, y = Box.of(self.shape).grid()
-        across = np.abs(a * x + (b * y + c - (width - 1) / 2)) <= width / 2
-        return across & (np.abs(d * x + (e * y + f - (height - 1) / 2)) <= height / 2)
+        within_width = np.abs(a * x + (b * y + c - (width - 1) / 2)) <= width / 2
+        within_height = np.abs(d * x + (e * y + f - (height - 1) / 2)) <= height / 2
+        return within_width & within_height
 
     def cut(self, image: NDArray[Any]) -> Floats:
         """The view's pixels as float32, without aliasing. Past its edge the image is smeared."""
         box = self.footprint.within(Box.of(image.shape))
-        if 0 in box.shape:
+        if box.is_empty:
             return np.zeros(self.shape, np.float32)
         part = image[box.slices]
         # Averaging whole blocks is OpenCV's fast path; interpolation does the rest of the scaling.
@@ -116,7 +123,9 @@ def _warp(picture: Floats, matrix: Floats, shape: tuple[int, int]) -> Floats:
 
 def standardise(picture: Floats, inside: NDArray[np.bool_]) -> Floats:
     """A picture with zero mean and unit spread over the pixels `inside`, and zero elsewhere."""
-    mean, spread = (value.item() for value in cv2.meanStdDev(picture, mask=inside.view(np.uint8)))
+    means, spreads = cv2.meanStdDev(picture, mask=inside.view(np.uint8))
+    mean = means.item()
+    spread = spreads.item()
     # Rounding leaves a flat picture a trace of spread, which must not be blown up into a pattern.
     if spread <= 1e-6 * abs(mean):
         return np.zeros_like(picture)

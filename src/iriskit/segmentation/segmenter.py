@@ -2,29 +2,26 @@
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 from iriskit.errors import EyeNotFound
 from iriskit.eye import Eye
 from iriskit.io.image import ImageSource, ReducedImage, describe, read_reduced
-from iriskit.io.pixels import Grey
-from iriskit.masks import IRIS_MASKS, MASK_NAMES
 from iriskit.models.weights import model_path
-from iriskit.segmentation.neural.engine import NeuralEngine
-from iriskit.segmentation.pushpull.engine import PushPullEngine
-
-ENGINES = ("neural", "boundary", "pushpull")
+from iriskit.segmentation.engines import ENGINES
 
 
 def model_file(engine: str, model: str | os.PathLike[str] | None) -> Path | None:
     """The file that an engine would load, if it needs one."""
     if engine not in ENGINES:
         raise ValueError(f"There is no engine {engine!r}. Use one of: {', '.join(ENGINES)}.")
-    if engine == "pushpull" and model is not None:
-        raise ValueError(f"The engine pushpull learns nothing, so it takes no model ({model}).")
-    return None if engine == "pushpull" else model_path(model, engine)
+    trained_name = ENGINES[engine].trained_name
+    if trained_name is not None:
+        return model_path(model, engine=engine, trained_name=trained_name)
+    if model is not None:
+        raise ValueError(f"The engine {engine} learns nothing, so it takes no model ({model}).")
+    return None
 
 
 class Segmenter:
@@ -51,36 +48,34 @@ class Segmenter:
         polish: bool = True,
     ) -> None:
         self.model = model_file(engine, model)
+        spec = ENGINES[engine]
         if convex not in (False, True, "all"):
             raise ValueError(f"convex must be False, True or 'all', not {convex!r}.")
-        if convex and engine != "neural":
+        if convex and "convex" not in spec.options:
             raise ValueError(
                 f"convex is for the neural engine; {engine}'s masks are convex already."
             )
-        if not (weighted and polish) and engine != "boundary":
+        if not (weighted and polish) and "weighted" not in spec.options:
             raise ValueError(
                 "Only the boundary engine votes, so only it takes weighted and polish."
             )
         if not re.fullmatch(r"cpu|cuda(:[0-9]+)?", device):
             raise ValueError(f"There is no device {device!r}. Use 'cpu', 'cuda' or 'cuda:1'.")
-        if device != "cpu" and engine != "neural":
+        if device != "cpu" and "device" not in spec.options:
             raise ValueError(f"Only the neural engine runs on a GPU; {engine} needs none.")
         if threads is not None and threads < 1:
             raise ValueError(f"threads must be 1 or more, not {threads}.")
-        self.mask_names = (
-            MASK_NAMES if engine == "neural" else IRIS_MASKS
-        )  # those that are not None
-        self.engine: Callable[[Grey], list[Eye]]
-        if self.model is None:
-            self.engine = PushPullEngine()
-        elif engine == "boundary":
-            from iriskit.segmentation.boundary.engine import (
-                BoundaryEngine,  # Numba is slow to import
-            )
 
-            self.engine = BoundaryEngine(self.model, weighted=weighted, polish=polish)
-        else:
-            self.engine = NeuralEngine(self.model, convex, threads, device)
+        options = {
+            "model": self.model,
+            "convex": convex,
+            "threads": threads,
+            "device": device,
+            "weighted": weighted,
+            "polish": polish,
+        }
+        self.engine = spec.load(**{name: options[name] for name in spec.options})
+        self.mask_names = spec.mask_names
 
     def __call__(self, image: ImageSource) -> Eye:
         """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
@@ -100,15 +95,14 @@ class Segmenter:
         """Every eye in the image, from left to right. There may be none."""
         return self.all_in(read_reduced(image))
 
-    def all_in(self, draft: ReducedImage) -> list[Eye]:
+    def all_in(self, image: ReducedImage) -> list[Eye]:
         """The same for an image that has been read."""
-        eyes = sorted(self.engine(draft.grey), key=lambda eye: eye.limbus.x)
-        return (
-            [eye.to_full_size(draft.matrix, draft.shape) for eye in eyes]
-            if draft.step > 1
-            else eyes
-        )
+        eyes = sorted(self.engine(image.grey), key=lambda eye: eye.limbus.x)
+        if image.step == 1:
+            return eyes
+        return [eye.to_full_size(image.matrix, image.shape) for eye in eyes]
 
 
 def no_eye(name: str) -> EyeNotFound:
+    """The error for the image of this name."""
     return EyeNotFound(f"No open eye was found in {name}.")

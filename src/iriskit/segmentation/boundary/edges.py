@@ -9,8 +9,13 @@ from numpy.typing import NDArray
 from iriskit.geometry.shapes import Floats, Mask
 from iriskit.segmentation.classical import Picture
 
-_SIGMA = 1.5
+# The side of a disc, along x.
+LEFT = -1
+RIGHT = 1
+
+_SIGMA = 1.5  # pixels of smoothing; by trial
 _THRESHOLDS = (40, 80)  # of a 5x5 Sobel: under a grey level a pixel, so that no true edge is lost
+_MIN_SIDEWAYS = 0.15  # of a unit gradient along x; a more level edge is likelier a lid's
 
 
 class Edges(NamedTuple):
@@ -18,17 +23,18 @@ class Edges(NamedTuple):
     gradients: Floats  # (n, 2), of unit length, toward the brighter side
 
     def where(self, chosen: Mask) -> "Edges":
-        return Edges(*(rows.compress(chosen, axis=0) for rows in self))
+        return Edges(self.points.compress(chosen, axis=0), self.gradients.compress(chosen, axis=0))
 
     def facing(self, side: int) -> "Edges":
-        """The points that may lie on the left (-1) or right (1) of a dark disc."""
-        return self.where(self.gradients[:, 0] * side > 0.15)
+        """The points that may lie on the `LEFT` or `RIGHT` of a dark disc."""
+        return self.where(self.gradients[:, 0] * side > _MIN_SIDEWAYS)
 
 
 def find_edges(picture: Picture) -> Edges:
     smooth = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), _SIGMA)
-    dx, dy = (cv2.Sobel(smooth, -1, *order, ksize=5).astype(np.int16) for order in ((1, 0), (0, 1)))
-    found = np.flatnonzero(cv2.Canny(dx, dy, *_THRESHOLDS, L2gradient=True) > 0)
-    gradients = np.array([dx.take(found), dy.take(found)], np.float32)
-    points = np.array(np.divmod(found, picture.shape[1])[::-1])
-    return Edges(points.T, (gradients / np.hypot(*gradients)).T)
+    dx = cv2.Sobel(smooth, -1, 1, 0, ksize=5).astype(np.int16)
+    dy = cv2.Sobel(smooth, -1, 0, 1, ksize=5).astype(np.int16)
+    pixels = np.flatnonzero(cv2.Canny(dx, dy, *_THRESHOLDS, L2gradient=True) > 0)
+    y, x = np.divmod(pixels, picture.shape[1])
+    gradients = np.array([dx.take(pixels), dy.take(pixels)], np.float32)
+    return Edges(np.array([x, y]).T, (gradients / np.hypot(*gradients)).T)

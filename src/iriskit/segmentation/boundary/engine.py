@@ -1,4 +1,7 @@
-"""Canny's edges, judged by learned detectors, vote for the pupil and the limbus; then the lids."""
+"""Canny's edges, judged by learned detectors, vote for the pupil and the limbus; then the lids.
+
+Values are by trial.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,20 +9,24 @@ from pathlib import Path
 import numpy as np
 
 from iriskit.eye import Eye, is_another
-from iriskit.geometry.shapes import Ellipse, Floats
+from iriskit.geometry.shapes import LID_SPAN, Ellipse, Floats, Parabola
 from iriskit.geometry.view import View
 from iriskit.io.pixels import Grey
-from iriskit.segmentation import classical
+from iriskit.segmentation import classical, thresholds
 from iriskit.segmentation.boundary import circles, rings
+from iriskit.segmentation.boundary.circles import Candidate
 from iriskit.segmentation.boundary.detector import Patches, load_detectors
 from iriskit.segmentation.boundary.edges import Edges, find_edges
+from iriskit.segmentation.classical import Picture
+from iriskit.segmentation.classical_masks import masks_within
 from iriskit.segmentation.lids import LOWER, UPPER, fit_lid
 
-MIN_CONFIDENCE = 0.4
-_GOOD_ENOUGH = 0.75  # no weaker rings are tried after an eye this sure, unless they rival its score
-_RIVAL = 0.5
-_NO_PUPIL = 0.1  # a mean chance along the rays below this ends a lead early
-_LID_WEIGHT = 3.0  # the least sum of chances along a lid
+_RIVAL_SHARE = 0.5  # of the best candidate's score; after a sure eye, a candidate needs as much
+# Where a lid is sought, in iris radii from the pupil's centre toward its side.
+_LID_SEARCH_FROM = {UPPER: -0.3, LOWER: 0.1}  # a heavy upper lid may droop past the centre
+_LID_SEARCH_TO = 1.35
+_MIN_LID_PROBABILITY = 0.2  # of a point that takes part in a lid's fit
+_MIN_LID_WEIGHT = 3.0  # the sum of the probabilities along a lid
 
 
 @dataclass
@@ -30,20 +37,17 @@ class Stages:
     votes: tuple[Floats, View] | None = None
     circles: list[Ellipse] = field(default_factory=list)
 
-    def note(self, name: str, points: Floats, view: View) -> None:
-        placed = view.to_image(points[:, :2])
-        self.points[name] = np.concatenate([self.points.get(name, placed[:0]), placed])
+    def add_points(self, name: str, points: Floats, view: View) -> None:
+        """Record rows that start with an x and a y of a view."""
+        in_image = view.to_image(points[:, :2])
+        earlier = self.points.get(name, in_image[:0])
+        self.points[name] = np.concatenate([earlier, in_image])
 
-
-def lid_candidates(edges: Edges, pupil: Ellipse, limbus: Ellipse, side: int) -> Edges:
-    """The edge points in the rectangle above or below the pupil. A heavy lid may droop past it."""
-    x, y = edges.points.T
-    beyond = (y - pupil.y) * side / limbus.radius
-    return edges.where(
-        (np.abs(x - limbus.x) < 1.3 * limbus.radius)
-        & (beyond > (-0.3 if side == UPPER else 0.1))
-        & (beyond < 1.35)
-    )
+    def add_voters(self, boundary: str, voters: Floats, view: View) -> None:
+        """Record the rows of `circles.detect`, each by the side that its gradient points to."""
+        gradient_x = voters[:, 2]
+        self.add_points(f"left {boundary}", voters[gradient_x < 0], view)
+        self.add_points(f"right {boundary}", voters[gradient_x > 0], view)
 
 
 class BoundaryEngine:
@@ -51,84 +55,119 @@ class BoundaryEngine:
 
     def __init__(self, model: Path, *, weighted: bool = True, polish: bool = True) -> None:
         self._detectors = load_detectors(model)
-        self._weighted, self._polish = weighted, polish
+        self._weighted = weighted
+        self._polish = polish
 
     def __call__(self, grey: Grey, stages: Stages | None = None) -> list[Eye]:
         """Every eye in the image."""
-        eyes: list[Eye] = []
         for view in classical.overviews(grey.shape):
-            found = self._vote(grey, view, stages)
-            for score, pupil, limbus in found:
-                is_settled = any(eye.confidence > _GOOD_ENOUGH for eye in eyes)
-                if is_settled and (score < _RIVAL * found[0].score or not is_another(limbus, eyes)):
+            if eyes := self._eyes_in(grey, view, stages):
+                return eyes
+        return []
+
+    def _eyes_in(self, grey: Grey, overview: View, stages: Stages | None) -> list[Eye]:
+        candidates = self._vote(grey, overview, stages)
+        eyes: list[Eye] = []
+        for candidate in candidates:
+            if any(eye.confidence > thresholds.BOUNDARY_SURE_CONFIDENCE for eye in eyes):
+                is_weak = candidate.score < _RIVAL_SHARE * candidates[0].score
+                if is_weak or not is_another(candidate.limbus, eyes):
                     continue
-                eye = self._follow(grey, pupil, limbus, stages)
-                rivals = [other for other in eyes if eye and not is_another(eye.limbus, [other])]
-                if eye and all(eye.confidence > rival.confidence for rival in rivals):
-                    eyes = [other for other in eyes if other not in rivals] + [eye]
-            if eyes:
-                break
+            if eye := self._eye_at(grey, candidate, stages):
+                eyes = _keep_surest(eyes, eye)
         return eyes
 
-    def _vote(self, grey: Grey, view: View, stages: Stages | None) -> list[circles.Rings]:
+    def _vote(self, grey: Grey, view: View, stages: Stages | None) -> list[Candidate]:
+        """The circles, in the image, that the edges in an overview vote for; the best first."""
         picture = classical.prepare(grey, view)
-        patches, edges = Patches(picture), find_edges(picture)
-        pupil, limbus = (
-            circles.detect(self._detectors[name], patches, edges, weighted=self._weighted)
-            for name in ("left_pupil", "left_limbus")
+        patches = Patches(picture)
+        edges = find_edges(picture)
+        pupil_voters = circles.detect(
+            self._detectors["left_pupil"], patches, edges, weighted=self._weighted
         )
-        votes = circles.centre_votes(pupil, view.shape)
+        limbus_voters = circles.detect(
+            self._detectors["left_limbus"], patches, edges, weighted=self._weighted
+        )
+        votes = circles.centre_votes(pupil_voters, view.shape)
         if stages:
-            stages.points, stages.votes = {}, (votes, view)
-            stages.note("edges", edges.points.astype(float), view)
-            for name, points in (("pupil", pupil), ("limbus", limbus)):
-                stages.note(f"left {name}", points[points[:, 2] < 0], view)
-                stages.note(f"right {name}", points[points[:, 2] > 0], view)
-        return [
-            circles.Rings(score, *(circle.transformed(view.inverse) for circle in pair))
-            for score, *pair in circles.find_rings(pupil, limbus, votes)
-        ]
+            stages.votes = votes, view
+            stages.points = {}  # those of a smaller overview
+            stages.add_points("edges", edges.points.astype(float), view)
+            stages.add_voters("pupil", pupil_voters, view)
+            stages.add_voters("limbus", limbus_voters, view)
+        candidates = circles.find_candidates(pupil_voters, limbus_voters, votes)
+        return [candidate.transformed(view.inverse) for candidate in candidates]
 
-    def _follow(
-        self, grey: Grey, pupil: Ellipse, limbus: Ellipse, stages: Stages | None
-    ) -> Eye | None:
-        view = classical.close_view(limbus)
-        picture, voted = classical.prepare(grey, view), (pupil, limbus)
-        pupil, limbus = (circle.transformed(view.matrix) for circle in voted)
-        for play, stride in ((rings.PLAY, 4), (rings.PLAY // 2, 2)):
-            inner = rings.cross(self._detectors["pupil_ring"], picture, pupil, play - 2, stride)
-            if inner.chances.mean() < _NO_PUPIL:
-                return None
-            pupil = rings.refit(inner, pupil)
-            outer = rings.cross(self._detectors["limbus_ring"], picture, limbus, play, stride)
-            limbus = rings.refit(outer, limbus, like=pupil)
-        confidence = _confidence(inner.support(pupil), outer.support(limbus))
-        if confidence < MIN_CONFIDENCE or limbus.reach(*pupil.points(16).T).max() > 1:
+    def _eye_at(self, grey: Grey, candidate: Candidate, stages: Stages | None) -> Eye | None:
+        """The eye at two voted circles of the image, measured in a close view."""
+        view = classical.close_view(candidate.limbus)
+        picture = classical.prepare(grey, view)
+        voted = candidate.transformed(view.matrix)
+        polished = rings.polish(self._detectors, picture, voted.pupil, voted.limbus)
+        if polished is None or polished.confidence < thresholds.BOUNDARY_MIN_CONFIDENCE:
             return None
-        if not self._polish:
-            pupil, limbus = (circle.transformed(view.matrix) for circle in voted)
-
-        patches, edges, lids = Patches(picture), find_edges(picture), []
-        edges = edges.where(view.inside(grey.shape)[edges.points[:, 1], edges.points[:, 0]])
-        for name, side in (("upper_lid", UPPER), ("lower_lid", LOWER)):
-            points = lid_candidates(edges, pupil, limbus, side).points[::2]  # neighbours agree
-            chances = self._detectors[name].chances(patches, points)
-            detected = points[chances > 0.2].astype(float)
-            lid, kept = fit_lid(detected, chances[chances > 0.2], limbus, side, _LID_WEIGHT)
-            lids.append(lid and lid.to_full_size(view.matrix))
-            if stages:
-                stages.note(name.replace("_", " "), detected, view)
-                stages.note("kept on the lids", kept, view)
+        if _pokes_out(polished.pupil, polished.limbus):
+            return None
+        pupil = polished.pupil if self._polish else voted.pupil
+        limbus = polished.limbus if self._polish else voted.limbus
+        upper, lower = self._find_lids(picture, view, grey.shape, pupil, limbus, stages)
         if stages:
-            stages.circles += voted
-        pupil, limbus = pupil.transformed(view.inverse), limbus.transformed(view.inverse)
-        return classical.assemble(grey, pupil, limbus, (lids[0], lids[1]), confidence)
+            stages.circles += [candidate.pupil, candidate.limbus]
+
+        pupil = pupil.transformed(view.inverse)
+        limbus = limbus.transformed(view.inverse)
+        masks = masks_within(grey, pupil, limbus, upper, lower)
+        return Eye(pupil, limbus, upper, lower, masks, polished.confidence)
+
+    def _find_lids(
+        self,
+        picture: Picture,
+        view: View,
+        image_shape: tuple[int, ...],
+        pupil: Ellipse,
+        limbus: Ellipse,
+        stages: Stages | None,
+    ) -> tuple[Parabola | None, Parabola | None]:
+        """The upper and the lower lid in the image, around a close view's pupil and limbus."""
+        patches = Patches(picture)
+        all_edges = find_edges(picture)
+        x, y = all_edges.points.T
+        edges = all_edges.where(view.inside(image_shape)[y, x])
+
+        def find(name: str, side: int) -> Parabola | None:
+            points = lid_candidates(edges, pupil, limbus, side).points[::2]  # neighbours agree
+            probabilities = self._detectors[f"{name}_lid"].chances(patches, points)
+            is_detected = probabilities > _MIN_LID_PROBABILITY
+            detected = points[is_detected].astype(float)
+            weights = probabilities[is_detected]
+            lid, inliers = fit_lid(detected, weights, limbus, side, _MIN_LID_WEIGHT)
+            if stages:
+                stages.add_points(f"{name} lid", detected, view)
+                stages.add_points("kept on the lids", inliers, view)
+            return lid and lid.to_full_size(view.matrix)
+
+        return find("upper", UPPER), find("lower", LOWER)
 
 
-def _confidence(pupil: Floats, limbus: Floats) -> float:
-    """From the support along each outline, of which the lids may well hide much."""
-    inner, outer = (
-        float(np.sort(support)[-round(share * len(support)) :].mean())
-        for support, share in ((pupil, 0.6), (limbus, 0.35))
+def lid_candidates(edges: Edges, pupil: Ellipse, limbus: Ellipse, side: int) -> Edges:
+    """The edge points in the rectangle above or below the pupil."""
+    x, y = edges.points.T
+    toward_lid = (y - pupil.y) * side / limbus.radius
+    return edges.where(
+        (np.abs(x - limbus.x) < LID_SPAN * limbus.radius)
+        & (toward_lid > _LID_SEARCH_FROM[side])
+        & (toward_lid < _LID_SEARCH_TO)
     )
-    return float(np.sqrt(inner * outer))
+
+
+def _pokes_out(pupil: Ellipse, limbus: Ellipse) -> bool:
+    x, y = pupil.points(16).T
+    return bool(limbus.reach(x, y).max() > 1)
+
+
+def _keep_surest(eyes: list[Eye], new: Eye) -> list[Eye]:
+    """The eyes with a new one. It replaces those in the same place, if it is surer than they."""
+    rivals = [eye for eye in eyes if not is_another(new.limbus, [eye])]
+    if any(rival.confidence >= new.confidence for rival in rivals):
+        return eyes
+    return [eye for eye in eyes if eye not in rivals] + [new]

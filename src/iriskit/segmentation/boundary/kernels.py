@@ -1,4 +1,4 @@
-"""The loops that NumPy cannot run fast: features, trees and votes."""
+"""The loops that NumPy cannot run fast: features, trees and votes. Values are by trial."""
 
 import math
 from typing import Any
@@ -10,14 +10,23 @@ from numpy.typing import NDArray
 from iriskit.parallel.compiled import kernel
 
 Array = NDArray[Any]
-# A feature is a kind and two boxes. The last kind is scaled by the spread of the whole patch.
-MEAN, SPREAD, HAAR, RELATIVE_HAAR = range(4)
-BINS = 64
-_AGREEMENT = 0.85  # the least cosine between a point's gradient and the circle's radius through it
+
+# The kinds of feature, each of which has two boxes. Stored detectors hold these numbers.
+MEAN = 0  # of the first box
+SPREAD = 1  # the standard deviation in the first box
+HAAR = 2  # the difference between the means of the two
+RELATIVE_HAAR = 3  # the same, divided by the spread around the point
+
+BINS = 64  # the levels into which training sorts a feature's values
+_DROPPED_SCORE = -1e3  # a probability of zero
+_MIN_COSINE = 0.85  # between a point's gradient and the circle's radius through it
+_RADIUS_WINDOW = 3  # pixels to each side of a radius, whose votes count for it too
+_RADIUS_BIAS = 12  # pixels added to the radius that divides a score, or tiny circles would win
 
 
 @njit(inline="always")
-def _box(table: Array, at: int, corners: Array, row: int, first: int) -> Any:
+def _box_sum(table: Array, at: int, corners: Array, row: int, first: int) -> Any:
+    # An unsigned index saves Numba's check for a negative one.
     return (
         table[np.uint64(at + corners[row, first])]
         - table[np.uint64(at + corners[row, first + 1])]
@@ -31,11 +40,12 @@ def _feature(
     sums: Array, squares: Array, at: int, corners: Array, scales: Array, row: int, gain: float
 ) -> float:
     """`corners` holds each box's four offsets in the integral images, and then the kind."""
-    mean = _box(sums, at, corners, row, 0) * scales[row, 0]
+    mean = _box_sum(sums, at, corners, row, 0) * scales[row, 0]
     kind = corners[row, 8]
     if kind == SPREAD:
-        return math.sqrt(max(_box(squares, at, corners, row, 0) * scales[row, 0] - mean * mean, 0))
-    value = mean - _box(sums, at, corners, row, 4) * scales[row, 1]
+        mean_square = _box_sum(squares, at, corners, row, 0) * scales[row, 0]
+        return math.sqrt(max(mean_square - mean * mean, 0))
+    value = mean - _box_sum(sums, at, corners, row, 4) * scales[row, 1]
     return value * gain if kind == RELATIVE_HAAR else value
 
 
@@ -64,8 +74,9 @@ def score(
     floors: Array,
 ) -> Array:
     """The sum of the trees at each place, or far below zero once it falls below a tree's floor."""
-    totals, alive = np.zeros(len(places), np.float32), np.arange(len(places))
     trees, nodes = thresholds.shape
+    totals = np.zeros(len(places), np.float32)
+    alive = np.arange(len(places))  # its first `count` are the places not yet dropped
     count = len(places)
     for tree in range(trees):
         kept = 0
@@ -76,10 +87,10 @@ def score(
                 value = _feature(sums, squares, places[n], corners, scales, row, gains[n])
                 node = 2 * node + 1 + (value > thresholds[tree, node])
             totals[n] += leaves[tree, node - nodes]
-            alive[kept] = n
+            alive[kept] = n  # without a branch: the next place overwrites one that is dropped
             kept += totals[n] >= floors[tree]
         count = kept
-    scores = np.full(len(places), -1e3, np.float32)
+    scores = np.full(len(places), _DROPPED_SCORE, np.float32)
     for n in alive[:count]:
         scores[n] = totals[n]
     return scores
@@ -93,17 +104,23 @@ def best_split(table: Array, rows: Array, labels: Array, columns: Array) -> tupl
         side = int(labels[row] > 0)
         for n in range(len(columns)):
             counts[n, table[row, columns[n]], side] += 1
-    total, balance = counts[0].sum(), counts[0, :, 1].sum() - counts[0, :, 0].sum()
-    best, found = -1.0, (columns[0], 0)
+    total = counts[0].sum()
+    label_sum = counts[0, :, 1].sum() - counts[0, :, 0].sum()  # with labels of 1 and -1
+    best_gain = -1.0
+    best = (columns[0], 0)
     for n in range(len(columns)):
-        below = lean = 0.0
+        count_below = 0.0
+        sum_below = 0.0
         for edge in range(BINS - 1):
-            below += counts[n, edge, 0] + counts[n, edge, 1]
-            lean += counts[n, edge, 1] - counts[n, edge, 0]
-            gain = lean**2 / (below + 1) + (balance - lean) ** 2 / (total - below + 1)
-            if gain > best:
-                best, found = gain, (columns[n], edge)
-    return found
+            count_below += counts[n, edge, 0] + counts[n, edge, 1]
+            sum_below += counts[n, edge, 1] - counts[n, edge, 0]
+            gain_below = sum_below**2 / (count_below + 1)
+            gain_above = (label_sum - sum_below) ** 2 / (total - count_below + 1)
+            gain = gain_below + gain_above
+            if gain > best_gain:
+                best_gain = gain
+                best = (columns[n], edge)
+    return best
 
 
 @kernel
@@ -113,7 +130,8 @@ def vote_centres(points: Array, height: int, width: int, nearest: int, furthest:
     for n in range(len(points)):
         x, y, dx, dy, weight = points[n]
         for distance in range(nearest, furthest):
-            column, row = round(x - dx * distance), round(y - dy * distance)
+            column = round(x - dx * distance)
+            row = round(y - dy * distance)
             if 0 <= column < width and 0 <= row < height:
                 votes[row, column] += weight / math.sqrt(distance)
     return votes
@@ -121,32 +139,54 @@ def vote_centres(points: Array, height: int, width: int, nearest: int, furthest:
 
 @kernel
 def vote_circles(
-    points: Array, x0: float, y0: float, step: float, steps: int, least: float, most: float
+    points: Array,
+    x0: float,
+    y0: float,
+    step: float,
+    steps: int,
+    min_radius: float,
+    max_radius: float,
 ) -> tuple[float, float, float, float]:
     """The weighted Hough transform over a grid of centres around (x0, y0), and a range of radii.
 
     Returns the winner's x, y, radius and score. A circle needs votes on its left and on its right.
     """
-    size = int(most) + 6
-    votes, best = np.zeros((2, size), np.float32), (x0, y0, least, 0.0)
+    votes = np.zeros((2, int(max_radius) + 2 * _RADIUS_WINDOW), np.float32)
+    best = (x0, y0, min_radius, 0.0)
     for row in range(-steps, steps + 1):
         for column in range(-steps, steps + 1):
-            cx, cy = x0 + column * step, y0 + row * step
-            votes[:] = 0
-            for n in range(len(points)):
-                x, y, dx, dy, weight = points[n]
-                distance = math.sqrt((x - cx) ** 2 + (y - cy) ** 2)
-                if distance < size - 1 and (x - cx) * dx + (y - cy) * dy > _AGREEMENT * distance:
-                    share = distance - int(distance)
-                    votes[int(x > cx), int(distance)] += weight * (1 - share)
-                    votes[int(x > cx), int(distance) + 1] += weight * share
-            for radius in range(max(3, math.ceil(least)), int(most) + 1):
-                left = right = 0.0
-                for offset in range(-3, 4):
-                    share = max(0.0, 1 - abs(offset) / (1.6 + 0.025 * radius))
-                    left += share * votes[0, radius + offset]
-                    right += share * votes[1, radius + offset]
-                value = (math.sqrt(left) + math.sqrt(right)) ** 2 / (radius + 12)
+            x = x0 + column * step
+            y = y0 + row * step
+            _vote_radii(points, x, y, votes)
+            for radius in range(max(_RADIUS_WINDOW, math.ceil(min_radius)), int(max_radius) + 1):
+                value = _circle_score(votes, radius)
                 if value > best[3]:
-                    best = (cx, cy, float(radius), value)
+                    best = (x, y, float(radius), value)
     return best
+
+
+@njit(inline="always")
+def _vote_radii(points: Array, centre_x: float, centre_y: float, votes: Array) -> None:
+    """Fill `votes`, of shape (left and right, radii), for the circles around one centre."""
+    size = votes.shape[1]
+    votes[:] = 0
+    for n in range(len(points)):
+        x, y, dx, dy, weight = points[n]
+        distance = math.sqrt((x - centre_x) ** 2 + (y - centre_y) ** 2)
+        outward = (x - centre_x) * dx + (y - centre_y) * dy
+        if distance < size - 1 and outward > _MIN_COSINE * distance:
+            side = int(x > centre_x)
+            fraction = distance - int(distance)
+            votes[side, int(distance)] += weight * (1 - fraction)
+            votes[side, int(distance) + 1] += weight * fraction
+
+
+@njit(inline="always")
+def _circle_score(votes: Array, radius: int) -> float:
+    left = 0.0
+    right = 0.0
+    for offset in range(-_RADIUS_WINDOW, _RADIUS_WINDOW + 1):
+        share = max(0.0, 1 - abs(offset) / (1.6 + 0.025 * radius))  # a larger circle is less exact
+        left += share * votes[0, radius + offset]
+        right += share * votes[1, radius + offset]
+    return (math.sqrt(left) + math.sqrt(right)) ** 2 / (radius + _RADIUS_BIAS)

@@ -24,7 +24,12 @@ class Prediction:
 
     view: View
     inside: Mask  # the pixels that fall on the image
-    maps: dict[str, Floats]
+    maps: dict[str, Floats]  # by the names in `ModelInfo.outputs`
+
+    @property
+    def input_scale(self) -> float:
+        """The scale of the view that the network was shown, which is twice that of its maps."""
+        return 2 * self.view.scale
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -34,14 +39,21 @@ def sigmoid(logits: Floats) -> Floats:
 def open_session(
     model: bytes, threads: int | None, device: str = "cpu"
 ) -> onnxruntime.InferenceSession:
+    """Load an ONNX model for "cpu", "cuda" or "cuda:N". Without `threads`, it uses every core."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
-    options.log_severity_level = 3
+    options.log_severity_level = 3  # errors only
     # Idle threads would otherwise spin, and take cores from the caller's own work.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     onnxruntime.disable_telemetry_events()
     if device == "cpu":
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return _open_on_gpu(model, options, device)
+
+
+def _open_on_gpu(
+    model: bytes, options: onnxruntime.SessionOptions, device: str
+) -> onnxruntime.InferenceSession:
     if _CUDA not in onnxruntime.get_available_providers():
         raise Unavailable(f"The device {device} needs ONNX Runtime's GPU build. {_GPU_BUILD}")
     onnxruntime.preload_dlls()  # CUDA and cuDNN, where pip has installed them
@@ -84,10 +96,10 @@ class Network:
         self.info = ModelInfo.from_metadata(metadata, path)
 
     def look(self, grey: Grey, view: View) -> Prediction:
+        """What the network predicts for a view of an image."""
         inside = view.inside(grey.shape)
         picture = standardise(view.cut(grey), inside)
         (logits,) = self._session().run(None, {"image": picture[None, None]})
-        inside = inside[::2, ::2] & inside[1::2, 1::2]
-        return Prediction(
-            view.halved(), inside, dict(zip(self.info.outputs, logits[0], strict=True))
-        )
+        maps = dict(zip(self.info.outputs, logits[0], strict=True))
+        halved_inside = inside[::2, ::2] & inside[1::2, 1::2]
+        return Prediction(view.halved(), halved_inside, maps)

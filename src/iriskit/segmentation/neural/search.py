@@ -1,66 +1,80 @@
-"""Where to look for eyes in a frame, and what in a look deserves a closer one."""
+"""Which views of a frame to search, and what in them may be an iris. Values are by trial."""
 
-import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import cv2
 import numpy as np
 
-from iriskit.geometry.pieces import outlines, piece_over
+from iriskit.geometry.pieces import Contour, outlines, piece_over
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.geometry.view import View
 from iriskit.models.weights import ModelInfo
 from iriskit.segmentation.neural.network import Prediction
 
-NOTICED = 24  # an iris so many pixels across in a view is noticed reliably
-_SMALLEST_SOUGHT, _WIDEST_FRAME = 40, 20  # search for an iris from 40 pixels, or 1/20 of the frame
-_STRIDE, _NARROWEST = 16, 64  # of the network's input
-_LEADS = 8  # places in one look
-_LEAD_LOGIT = -1.2
+NOTICED_DIAMETER = 24  # pixels of a view; the network reliably notices an iris this large
+_TILE_OVERLAP = 2 * NOTICED_DIAMETER  # pixels of a view, so that some tile holds the whole eye
+# The smallest iris that is searched for: the larger of these two.
+_MIN_DIAMETER = 40  # pixels of the image
+_MAX_FRAME_TO_IRIS = 20  # the frame's longer side, in iris diameters
+_NETWORK_STRIDE = 16  # pixels; each side of the network's input is a multiple of it
+_MIN_INPUT_SIDE = 64  # pixels
+_MAX_CANDIDATES = 8  # in one view
+_CANDIDATE_LOGIT = -1.2  # a probability of 0.23 that a pixel shows an iris or a pupil
 
 
 def overview(frame: Box, info: ModelInfo) -> View:
     """The whole frame. A network that takes any size gets its few pixels in the frame's shape."""
     if info.overview_shape is None:
         return View.fitting(frame, info.input_shape)
+    frame_height, frame_width = frame.shape
     pixels = math.prod(info.overview_shape)
-    height = math.sqrt(pixels * frame.shape[0] / frame.shape[1])
-    height = min(max(height, _NARROWEST), pixels / _NARROWEST)
-    rows, columns = (_STRIDE * round(side / _STRIDE) for side in (height, pixels / height))
-    return View.fitting(frame, (rows, columns))
+    height = math.sqrt(pixels * frame_height / frame_width)
+    height = min(max(height, _MIN_INPUT_SIDE), pixels / _MIN_INPUT_SIDE)
+    width = pixels / height
+    return View.fitting(frame, (_round_to_stride(height), _round_to_stride(width)))
+
+
+def _round_to_stride(side: float) -> int:
+    return _NETWORK_STRIDE * round(side / _NETWORK_STRIDE)
 
 
 def tiles(frame: Box, shape: tuple[int, int], diameter: float | None) -> Iterator[View]:
     """Overlapping parts of the frame in which an iris of this size shows, or else the smallest."""
-    smallest = max(_SMALLEST_SOUGHT, max(frame.shape) / _WIDEST_FRAME)
-    scale = NOTICED / max(smallest, diameter or 0)
-    if scale <= (whole := View.fitting(frame, shape)).scale:
+    smallest = max(_MIN_DIAMETER, max(frame.shape) / _MAX_FRAME_TO_IRIS)
+    scale = NOTICED_DIAMETER / max(smallest, diameter or 0)
+    whole = View.fitting(frame, shape)
+    if scale <= whole.scale:
         yield whole
         return
-
-    def centres(length: int, seen: int) -> list[float]:
-        spare = max(0, length - seen / scale)
-        count = 1 + math.ceil(spare * scale / (seen - 2 * NOTICED))
-        return (np.linspace(0, spare, count) + (length - spare) / 2).tolist()
-
-    for y, x in itertools.product(*map(centres, frame.shape, shape)):
-        yield View.on((x, y), scale, shape)
+    for y in _tile_centres(frame.shape[0], shape[0], scale):
+        for x in _tile_centres(frame.shape[1], shape[1], scale):
+            yield View.on((x, y), scale, shape)
 
 
-def leads(look: Prediction) -> list[Ellipse]:
-    """Circles around whatever might be an iris, the likeliest first."""
-    discs = look.maps["limbus"]
-    visible = np.minimum(look.maps["opening"], discs)
+def _tile_centres(frame_side: int, tile_side: int, scale: float) -> list[float]:
+    """Along one side of the frame, in its pixels."""
+    travel = max(0, frame_side - tile_side / scale)
+    count = 1 + math.ceil(travel * scale / (tile_side - _TILE_OVERLAP))
+    return (np.linspace(0, travel, count) + (frame_side - travel) / 2).tolist()
 
-    def strength(outline: Any) -> float:
-        return float(np.maximum(visible[Box.of_pixels(outline).slices] - _LEAD_LOGIT, 0).sum())
 
-    pieces, circles = outlines((visible > _LEAD_LOGIT) & look.inside), []
-    for outline in sorted(pieces, key=strength, reverse=True)[:_LEADS]:
+def candidates(prediction: Prediction) -> list[Ellipse]:
+    """Circles in the image around whatever might be an iris, the likeliest first."""
+    disc_logits = prediction.maps["limbus"]
+    visible_logits = np.minimum(prediction.maps["opening"], disc_logits)
+
+    def strength(contour: Contour) -> float:
+        logits = visible_logits[Box.of_pixels(contour).slices]
+        return float(np.maximum(logits - _CANDIDATE_LOGIT, 0).sum())
+
+    contours = outlines((visible_logits > _CANDIDATE_LOGIT) & prediction.inside)
+    sure_discs = (disc_logits > 0) & prediction.inside
+    circles = []
+    for contour in sorted(contours, key=strength, reverse=True)[:_MAX_CANDIDATES]:
         # A disc that the network is sure of is measured at its edge, also under the lids.
-        disc = piece_over((discs > 0) & look.inside, Box.of_pixels(outline))
-        (x, y), radius = cv2.minEnclosingCircle(outline if disc is None else outlines(disc)[0])
-        circles.append(Ellipse(x, y, radius + 0.25, radius + 0.25).transformed(look.view.inverse))
+        disc = piece_over(sure_discs, Box.of_pixels(contour))
+        (x, y), radius = cv2.minEnclosingCircle(contour if disc is None else outlines(disc)[0])
+        radius += 0.25  # a contour runs through the centres of the outermost pixels
+        circles.append(Ellipse(x, y, radius, radius).transformed(prediction.view.inverse))
     return circles

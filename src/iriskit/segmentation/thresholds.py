@@ -1,0 +1,17 @@
+"""The thresholds on `Eye.confidence`, which decide whether an engine reports an eye.
+
+Confidence runs from 0 to 1, but each engine measures its own kind, so the values of two engines do
+not compare. All were chosen by trial.
+"""
+
+# neural: the IoU that the network expects of its iris mask.
+NEURAL_MIN_CONFIDENCE = 0.6  # what it found below this was mostly wrong, or no eye
+NEURAL_SURE_CONFIDENCE = 0.8  # an eye below this is doubtful, and must also show when mirrored
+NEURAL_MIRRORED_MIN_CONFIDENCE = 0.45  # in that mirrored view
+
+# boundary: the detectors' support along the two outlines.
+BOUNDARY_MIN_CONFIDENCE = 0.4
+BOUNDARY_SURE_CONFIDENCE = 0.75  # after an eye this sure, only strong candidates are still tried
+
+# pushpull: how well the springs agree, and how clear the steps in brightness are.
+PUSHPULL_MIN_CONFIDENCE = 0.3
