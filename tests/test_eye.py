@@ -17,7 +17,8 @@ def test_masks_mean_what_their_names_say(eye, rendered, same_mask):
     masks = eye.masks
     for name in MASK_NAMES:
         mask = getattr(masks, name)
-        assert (mask.dtype, mask.shape) == (bool, rendered.image.shape)
+        assert mask.dtype == bool
+        assert mask.shape == rendered.image.shape
         assert mask.any()
     assert not (masks.iris & masks.pupil).any()
     assert not ((masks.iris | masks.pupil) & ~masks.eyeball).any()
@@ -47,8 +48,10 @@ def test_the_file_is_a_palette_png_of_classes_and_flags(eye, tmp_path, same_mask
 
 def test_a_file_of_format_1_opens():
     eye = iriskit.Eye.load(STORED / "eye-v1.png")
-    assert (eye.pupil, eye.limbus.b) == (iriskit.Ellipse(3, 2, 1.5, 1, 0.5), 2.5)
-    assert (eye.upper_lid, eye.lower_lid) == (iriskit.Parabola(3, 0, 0.25, 0.125), None)
+    assert eye.pupil == iriskit.Ellipse(3, 2, 1.5, 1, 0.5)
+    assert eye.limbus.b == 2.5
+    assert eye.upper_lid == iriskit.Parabola(3, 0, 0.25, 0.125)
+    assert eye.lower_lid is None
     assert eye.confidence == 0.75
     assert eye.masks.labels().ravel().tolist() == list(range(16))
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import iriskit
 from iriskit.evaluation.metrics.boundaries import difference_rate
 from iriskit.masks import IRIS_MASKS, MASK_NAMES
-from iriskit.segmentation.segmenter import ENGINES
+from iriskit.segmentation.engines import ENGINES
 from iriskit.synthetic.render import render_eye
 
 pytestmark = pytest.mark.parametrize("engine", ENGINES)
@@ -25,8 +25,9 @@ def test_the_eye_is_found_at_any_size_without_a_setting(engine, scale, easy):
     matrix = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2]])
     image = cv2.resize(easy.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     eye = iriskit.segment(image, engine=engine)
-    truth = (ellipse.transformed(matrix) for ellipse in (easy.pupil, easy.limbus))
-    assert difference_rate(*zip((eye.pupil, eye.limbus), truth, strict=True)) < 0.08
+    pupils = eye.pupil, easy.pupil.transformed(matrix)
+    limbi = eye.limbus, easy.limbus.transformed(matrix)
+    assert difference_rate(pupils, limbi) < 0.08
     assert 0.5 < eye.confidence <= 1
 
 
@@ -34,7 +35,8 @@ def test_the_masks_nest_and_those_not_estimated_are_none(engine, easy, iou):
     masks = iriskit.segment(easy.image, engine=engine).masks
     given = [name for name in MASK_NAMES if getattr(masks, name) is not None]
     assert set(given) == set(MASK_NAMES if engine == "neural" else IRIS_MASKS)
-    assert all(iou(getattr(masks, name), easy.masks[name]) > 0.8 for name in IRIS_MASKS)
+    for name in IRIS_MASKS:
+        assert iou(getattr(masks, name), easy.masks[name]) > 0.8, name
     assert not (masks.usable & ~masks.iris).any()
     assert not (masks.iris & masks.pupil).any()
 
@@ -48,15 +50,18 @@ def test_a_saved_eye_keeps_every_mask_and_every_none(engine, easy, tmp_path):
 
 
 def test_mirroring_the_image_mirrors_the_pupil(engine, easy, coarse_warps):
-    eye, mirrored = (iriskit.segment(easy.image[:, ::way], engine=engine) for way in (1, -1))
+    eye = iriskit.segment(easy.image, engine=engine)
+    mirrored = iriskit.segment(easy.image[:, ::-1], engine=engine)
     assert mirrored.pupil.x == pytest.approx(639 - eye.pupil.x, abs=1)
     assert mirrored.pupil.y == pytest.approx(eye.pupil.y, abs=1.2 if coarse_warps else 1)
 
 
 def test_bit_depth_and_exposure_do_not_move_the_eye(engine, easy):
-    images = easy.image, easy.image.astype(np.uint16) * 16, easy.image / 1e4 - 3
-    first, *others = (iriskit.segment(image, engine=engine).limbus for image in images)
-    assert all(difference_rate((other, first)) < 0.02 for other in others)
+    plain = iriskit.segment(easy.image, engine=engine)
+    deep = iriskit.segment(easy.image.astype(np.uint16) * 16, engine=engine)
+    dim = iriskit.segment(easy.image / 1e4 - 3, engine=engine)
+    assert difference_rate((deep.limbus, plain.limbus)) < 0.02
+    assert difference_rate((dim.limbus, plain.limbus)) < 0.02
 
 
 def test_two_eyes_come_from_left_to_right(engine, easy):
@@ -89,6 +94,5 @@ def test_a_picture_without_an_open_eye_is_an_error(engine, image):
 def test_the_commands_take_the_engine(engine, cli, data, tmp_path):
     image = data / "images/eye-0020-0.png"
     assert cli("segment", image, "--out", tmp_path, "--overlays", "--engine", engine).exit_code == 0
-    assert ("eyeball IoU" in cli("evaluate", data, "--engine", engine).stdout) == (
-        engine == "neural"
-    )
+    scores = cli("evaluate", data, "--engine", engine).stdout
+    assert ("eyeball IoU" in scores) == (engine == "neural")

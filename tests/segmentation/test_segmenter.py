@@ -3,6 +3,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import iriskit
@@ -29,12 +30,13 @@ def test_threads_that_share_a_segmenter_get_their_own_results():
     segmenter = iriskit.Segmenter(convex=True)
     images = [render_eye(identity, size=(320, 240)).image for identity in range(4)] * 4
 
-    def result(image):
-        eye = segmenter(image)
-        return eye.pupil, eye.limbus, eye.masks.labels().tobytes()
-
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(result, images)) == [result(image) for image in images]
+        eyes = list(pool.map(segmenter, images))
+    for image, eye in zip(images, eyes, strict=True):
+        alone = segmenter(image)
+        assert eye.pupil == alone.pupil
+        assert eye.limbus == alone.limbus
+        assert np.array_equal(eye.masks.labels(), alone.masks.labels())
 
 
 @pytest.mark.parametrize(
@@ -46,8 +48,9 @@ def test_an_unknown_option_is_refused(options):
 
 
 def test_a_model_of_version_1_still_segments():
-    segmenter = iriskit.Segmenter(model=Path(__file__).parents[1] / "stored" / "run-v1")
-    picture = read_grey(Path(__file__).parents[1] / "stored" / "run-v1" / "seen.png")
+    run = Path(__file__).parents[1] / "stored" / "run-v1"
+    segmenter = iriskit.Segmenter(model=run)
+    picture = read_grey(run / "seen.png")
     assert segmenter(picture).limbus.radius == pytest.approx(56.2, abs=1)  # as it was
 
 

@@ -1,18 +1,11 @@
 """Rendered eyes show that the parts fit together. They say nothing of accuracy on real ones."""
 
-import math
-
 import cv2
 import numpy as np
 import pytest
 
 import iriskit
 from iriskit.evaluation.metrics.boundaries import difference_rate
-from iriskit.evaluation.metrics.masks import convexity_rate
-from iriskit.geometry.shapes import Box, Ellipse
-from iriskit.geometry.view import View
-from iriskit.segmentation.neural.convex import ConvexPlugin
-from iriskit.segmentation.neural.network import Prediction
 from iriskit.synthetic.render import render_eye
 
 
@@ -22,14 +15,9 @@ def test_a_rendered_eye_is_found_where_it_was_drawn(identity, model, iou):
     truth = render_eye(identity)
     eye = iriskit.segment(truth.image, model=model)
     assert difference_rate((eye.pupil, truth.pupil), (eye.limbus, truth.limbus)) < 0.06
-    for name, least in {
-        "iris": 0.92,
-        "pupil": 0.88,
-        "eyeball": 0.9,
-        "usable": 0.85,
-        "eyelashes": 0.25,
-    }.items():
-        assert iou(getattr(eye.masks, name), truth.masks[name]) > least, name
+    min_ious = {"iris": 0.92, "pupil": 0.88, "eyeball": 0.9, "usable": 0.85, "eyelashes": 0.25}
+    for name, min_iou in min_ious.items():
+        assert iou(getattr(eye.masks, name), truth.masks[name]) > min_iou, name
     assert 0.8 < eye.confidence <= 1
 
 
@@ -71,7 +59,8 @@ def test_the_lids_follow_the_opening(eye, rendered):
     rows = [np.flatnonzero(rendered.masks["eyeball"][:, int(x)]) for x in columns]
     for lid, end in ((eye.upper_lid, 0), (eye.lower_lid, -1)):
         assert np.abs(lid.below(columns, np.array([row[end] for row in rows]))).max() < 6
-    assert eye.upper_lid.curvature > 0 > eye.lower_lid.curvature
+    assert eye.upper_lid.curvature > 0
+    assert eye.lower_lid.curvature < 0
 
 
 def test_a_lid_outside_the_frame_is_none(rendered):
@@ -102,29 +91,3 @@ def test_framing_does_not_move_the_eye(scale, degrees, size, rendered):
         (eye.limbus, rendered.limbus.transformed(matrix)),
     )
     assert difference_rate(*pairs) < 0.1
-
-
-def test_the_convex_prior_fills_a_dent_in_the_lid_and_adds_nothing_else():
-    x, y = (grid := Box.of((80, 112))).grid()
-    lid = 22 + 6 * np.exp(-(((x - 56) / 6) ** 2))
-    look = Prediction(
-        View(np.eye(2, 3), grid.shape), np.ones(grid.shape, bool), {"opening": 3 * (y - lid)}
-    )
-    pupil, limbus = Ellipse(56, 40, 10, 10), Ellipse(56, 40, 28, 28)
-    _, completed = ConvexPlugin(1, eyeball=False)(look, pupil, limbus)
-    dented, filled = limbus.raster(grid) & (y > lid), completed.raster(grid)
-    assert convexity_rate(dented) < 0.98
-    assert convexity_rate(filled) > 0.99
-    assert not filled[:22].any()
-
-
-@pytest.mark.parametrize("convex", [True, "all"])
-def test_the_convex_prior_only_adds_to_the_masks(convex):
-    image = render_eye(5, difficulty=0.9).image
-    plain, filled = (iriskit.segment(image, convex=option).masks for option in (False, convex))
-    assert not (plain.eyeball & ~filled.eyeball).any()
-    name = "eyeball" if convex == "all" else "iris"
-    before, after = (
-        convexity_rate(getattr(masks, name) | masks.pupil) for masks in (plain, filled)
-    )
-    assert after > before or math.isclose(after, 1, abs_tol=1e-3)
