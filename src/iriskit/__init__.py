@@ -5,7 +5,7 @@ import os
 # ONNX Runtime starts its telemetry as it is imported, and stores a device id in the home folder.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-from iriskit.batch.job import segment_files
+from iriskit.batch.segment_files import segment_files
 from iriskit.errors import (
     AlreadyEnrolled,
     EyeNotFound,

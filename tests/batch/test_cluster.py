@@ -7,19 +7,20 @@ from pathlib import Path
 import pytest
 
 import iriskit
-from iriskit.batch import pools
+from iriskit.batch import cluster as on_cluster
 
 DASK = "distributed.cli"
 
 
 @pytest.fixture
 def cluster(start, wait_for, tmp_path):
-    local, file = ("--host", "127.0.0.1", "--no-dashboard"), tmp_path / "scheduler.json"
-    local += ("--dashboard-address", "127.0.0.1:0")
+    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    file = tmp_path / "scheduler.json"
     start(f"{DASK}.dask_scheduler", *local, "--port", 0, "--scheduler-file", file)
     wait_for(lambda: file.exists() and file.read_text().endswith("}"))
     address = json.loads(file.read_text())["address"]
-    (elsewhere := tmp_path / "elsewhere").mkdir()
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
     options = "--nthreads", 1, "--no-nanny", "--local-directory", elsewhere
     workers = [start(f"{DASK}.dask_worker", address, *local, *options, cwd=elsewhere) for _ in "ab"]
     return address, workers
@@ -29,7 +30,8 @@ def test_a_killed_worker_loses_and_doubles_nothing(cluster, fill, start, wait_fo
     from distributed import Client
 
     fill(150)
-    (address, workers), command = cluster, ("segment", "in", "--model", "fast", "--out")
+    address, workers = cluster
+    command = "segment", "in", "--model", "fast", "--out"
     with Client(address, set_as_default=False) as client:
         client.wait_for_workers(2)
         run = start("iriskit", *command, "spread", "--scheduler", address)
@@ -54,11 +56,12 @@ def test_a_killed_worker_loses_and_doubles_nothing(cluster, fill, start, wait_fo
 
 def test_a_worker_that_cannot_see_a_file_stops_the_run(tmp_path):
     with pytest.raises(iriskit.Unavailable, match="cannot see"):
-        pools._run_if_seen(print, [(tmp_path / "only here.png", "", True)])
+        on_cluster._run_batch(print, [(tmp_path / "only here.png", "", True)])
 
 
 def test_without_the_extra_the_error_says_what_to_install(fill, cli, monkeypatch):
     fill(1)
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = cli("segment", "in", "--out", "out", "--scheduler", "127.0.0.1:1")
-    assert (result.exit_code, 'pip install ".[cluster]"' in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert 'pip install ".[cluster]"' in result.stderr

@@ -3,17 +3,17 @@
 import json
 import os
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from iriskit.batch import job, journal
 from iriskit.batch.folder import open_run
-from iriskit.measurements.pupillometry import Scale
+from iriskit.batch.job import Setup
+from iriskit.batch.options import RunOptions
+from iriskit.batch.progress import file as progress_file
+from iriskit.measurements.millimetres import Scale
 from iriskit.synthetic.render import render_eye
 
 SEGMENT = "segment", "in", "--model", "fast", "--out", "out", "--overlays"
@@ -99,9 +99,9 @@ def test_overwrite_replaces_edits(first_run, cli, contents):
 def test_an_edit_to_a_mask_that_a_killed_run_never_noted_stays(write_inputs, cli, monkeypatch):
     write_inputs(3)
     VIDEO.unlink()
-    monkeypatch.setattr(journal, "_COMMIT_EVERY", 1000)
-    setup = job.Setup.of(engine="neural", model="fast", convex=False, weighted=True)
-    with open_run([Path("in")], Path("out"), job.Job(setup, Scale(), overlays=True)) as run:
+    monkeypatch.setattr(progress_file, "_COMMIT_EVERY", 1000)
+    setup = Setup.of(engine="neural", model="fast", convex=False, weighted=True)
+    with open_run([Path("in")], Path("out"), RunOptions.of(setup, Scale(), overlays=True)) as run:
         next(run.work())
     MASK.write_bytes(EDIT)
     assert cli(*SEGMENT).exit_code == 0
@@ -155,56 +155,3 @@ def test_formats_that_cannot_be_read_are_counted(first_run, cli):
     assert counted in as_json.stderr
     assert {row["file"] for row in json.loads(as_json.stdout)} == {str(IMAGE), str(VIDEO)}
     assert "(2 .dcm)" in cli("segment", "in/scans", "--out", "other").stderr
-
-
-VERSION_1 = "segment", "in", "--out", "out", "--engine", "pushpull", "--overlays"
-OLD_MASK = Path("out/masks/a.jpg.png")
-PROGRESS = Path("out/.iriskit-progress")
-
-
-@pytest.fixture
-def version_1(tmp_path, monkeypatch):
-    """A folder that release 0.3.0 wrote, as if it had done so here."""
-    shutil.copytree(Path(__file__).parents[1] / "stored/progress-v1", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(job, "VERSION", "0.3.0")
-    os.utime("in/a.jpg", ns=(0, 0))
-    with closing(sqlite3.connect(PROGRESS)) as database, database:
-        database.execute("UPDATE files SET place = ?", [os.fsencode(Path("in/a.jpg").resolve())])
-
-
-def test_version_1_opens_with_its_rows(version_1, cli, table):
-    touch("in/a.jpg")
-    assert "1 of 1 files were done before" in cli(*VERSION_1).stderr
-    assert table("out/results.csv")[0]["mask"] == "masks/a.jpg.png"
-    with closing(sqlite3.connect(PROGRESS)) as database:
-        assert database.execute("PRAGMA user_version").fetchone()[0] == 2
-
-
-def test_version_1_keeps_an_edited_mask(version_1, cli):
-    OLD_MASK.write_bytes(EDIT)
-    Path("out/overlays/a.jpg.jpg").unlink()
-    assert cli(*VERSION_1).exit_code == 0
-    Image.new("L", (64, 48)).save("in/a.jpg")
-    assert f"{OLD_MASK} was edited" in cli(*VERSION_1).stderr
-    assert OLD_MASK.read_bytes() == EDIT
-
-
-def test_version_1_cannot_vouch_for_the_outputs_of_a_changed_input(version_1, cli, contents):
-    before = contents("out")
-    Image.new("L", (64, 48)).save("in/a.jpg")
-    assert "may have been edited" in cli(*VERSION_1).stderr
-    assert contents("out") == before
-
-
-def test_a_status_that_we_never_write_is_damage(version_1, cli):
-    with closing(sqlite3.connect(PROGRESS)) as database, database:
-        database.execute("UPDATE files SET status = 'oj'")
-    assert "is damaged" in cli(*VERSION_1).stderr
-
-
-def test_another_release_leaves_version_1_as_it_was(version_1, cli, monkeypatch):
-    monkeypatch.setattr(job, "VERSION", "9.0.0")
-    before = PROGRESS.read_bytes()
-    assert "release was iriskit 0.3.0" in cli(*VERSION_1).stderr
-    assert PROGRESS.read_bytes() == before

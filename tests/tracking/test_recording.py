@@ -1,4 +1,3 @@
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import cv2
@@ -8,21 +7,6 @@ from PIL import Image
 
 import iriskit
 from iriskit.io.video import read_frames
-from iriskit.segmentation.neural.network import Network
-from iriskit.synthetic.anatomy import Anatomy
-from iriskit.synthetic.render import render_eye
-
-SIZE = 320, 240
-
-
-@pytest.fixture(scope="module")
-def wide():
-    return render_eye(3, size=SIZE)
-
-
-@pytest.fixture(scope="module")
-def shut():
-    return render_eye(3, size=SIZE, closed=True).image
 
 
 def moved(image, x, y=0.0):
@@ -40,19 +24,10 @@ def test_a_sliding_pupil_is_followed_to_a_tenth_of_a_pixel(rendered, film, tmp_p
     found = np.array([[row[f"pupil_{name}"] for name in ("x", "y", "radius")] for row in rows])
     found[:, :2] -= shifts
     assert found.std(axis=0).max() < 0.1
-    assert found.mean(axis=0) == pytest.approx(
-        [*rendered.pupil.centre, rendered.pupil.radius], abs=0.6
-    )
-
-
-def test_a_tracked_frame_takes_one_look(wide, monkeypatch):
-    looks, look = [], Network.look
-    monkeypatch.setattr(Network, "look", lambda *args: looks.append(1) or look(*args))
-    tracker = iriskit.Tracker()
-    for _ in range(3):
-        looks.clear()
-        assert len(tracker(wide.image)) == 1
-    assert len(looks) == 1
+    x, y, radius = found.mean(axis=0)
+    assert x == pytest.approx(rendered.pupil.x, abs=0.6)
+    assert y == pytest.approx(rendered.pupil.y, abs=0.6)
+    assert radius == pytest.approx(rendered.pupil.radius, abs=0.6)
 
 
 @pytest.mark.parametrize("engine", ["neural", "pushpull"])
@@ -63,14 +38,16 @@ def test_a_blink_is_empty_and_the_eye_is_found_again_elsewhere(engine, wide, shu
     assert [row["eye"] for row in rows] == [0, 0, 0, None, None, 0, 0]
     filled = {name for name, value in rows[3].items() if value is not None}
     assert filled == {"status", "frame", "time_s", "blink"}
-    assert (rows[5]["pupil_x"], rows[5]["time_s"]) == (pytest.approx(wide.pupil.x + 70, abs=1), 0.1)
+    assert rows[5]["pupil_x"] == pytest.approx(wide.pupil.x + 70, abs=1)
+    assert rows[5]["time_s"] == 0.1
 
 
 def test_two_eyes_keep_their_numbers_while_one_is_shut(wide, shut, film, tmp_path):
-    both, right = np.hstack([wide.image] * 2), np.hstack([shut, wide.image])
-    frames = ([both] * 45 + [right] * 6) * 2  # the left is shut at both ends of the second stretch
+    both = np.hstack([wide.image] * 2)
+    right = np.hstack([shut, wide.image])
+    frames = ([both] * 45 + [right] * 6) * 2  # the left is shut at both ends of the second chunk
     rows = list(iriskit.track(film(tmp_path / "a.mp4", frames)))
-    assert all(row["eye"] == (row["pupil_x"] > SIZE[0]) for row in rows)
+    assert all(row["eye"] == (row["pupil_x"] > wide.image.shape[1]) for row in rows)
     assert [row["frame"] for row in rows if row["eye"] == 0] == [*range(45), *range(51, 96)]
     assert not any(row["blink"] for row in rows)
 
@@ -79,19 +56,6 @@ def test_a_cameras_row_comes_before_the_next_frame_is_asked_for(wide):
     camera = iter([(7.5, wide.image), (7.6, wide.image)])
     assert next(iriskit.track(camera))["time_s"] == 7.5
     assert next(camera)[0] == 7.6
-
-
-def test_a_narrow_pupil_that_misleads_the_quick_model_is_measured_by_the_other(monkeypatch):
-    draw = Anatomy.draw
-
-    def narrow(*args, **options):
-        eye = draw(*args, **options)
-        return replace(eye, pupil=replace(eye.pupil, a=0.18 * eye.radius, b=0.18 * eye.radius))
-
-    monkeypatch.setattr(Anatomy, "draw", narrow)
-    truth = render_eye(1)  # its iris is dark around the pupil
-    for row in iriskit.track([truth.image] * 4):
-        assert row["pupil_radius"] == pytest.approx(truth.pupil.radius, rel=0.15)
 
 
 def test_a_failing_camera_loses_no_frame(wide, shut):
@@ -107,18 +71,6 @@ def test_what_is_no_camera_is_refused(wide):
             list(iriskit.track(source))
 
 
-def test_millimetres_come_from_a_scale_or_from_a_named_iris(wide):
-    assumed, own, scaled = (
-        next(iriskit.track([wide.image], **scale))
-        for scale in ({}, {"iris_mm": 12.5}, {"mm_per_pixel": 0.1})
-    )
-    ratio = wide.pupil.a / wide.limbus.a
-    assert [row["assumed_iris_mm"] for row in (assumed, own, scaled)] == [11.7, 12.5, None]
-    assert [row["pupil_diameter_mm"] for row in (assumed, own, scaled)] == pytest.approx(
-        [11.7 * ratio, 12.5 * ratio, 0.2 * wide.pupil.a], rel=0.04
-    )
-
-
 @pytest.mark.parametrize(
     "options", [{"iris_mm": 0}, {"frame_rate": np.nan}, {"iris_mm": 11, "mm_per_pixel": 1}]
 )
@@ -131,7 +83,8 @@ def test_the_command_writes_rows_a_trace_and_an_overlay(cli, wide, shut, film, t
     times = [3_600_001, 3_600_012, 3_600_100, 3_600_133]
     video = film(tmp_path / "a.mkv", [wide.image, shut, wide.image, wide.image], times)
     result = cli("segment", video, "--out", tmp_path / "out", "--overlays")
-    assert (result.exit_code, "4 frames, 1 blink" in result.stdout) == (0, True)
+    assert result.exit_code == 0
+    assert "4 frames, 1 blink" in result.stdout
     rows = table(tmp_path / "out/results.csv")
     assert [float(row["time_s"]) for row in rows] == [time / 1000 for time in times]
     assert [row["status"] for row in rows] == ["ok", "no_eye", "ok", "ok"]
@@ -147,7 +100,8 @@ def test_a_video_without_any_eye_is_a_failure(cli, shut, tmp_path):
     page = Image.fromarray(shut)
     page.save(tmp_path / "a.tif", save_all=True, append_images=[page])
     result = cli("segment", tmp_path / "a.tif", "--out", tmp_path / "out")
-    assert (result.exit_code, "No open eye" in result.stderr) == (1, True)
+    assert result.exit_code == 1
+    assert "No open eye" in result.stderr
 
 
 def test_the_frames_before_the_damage_count(wide, film, tmp_path):
@@ -155,4 +109,19 @@ def test_the_frames_before_the_damage_count(wide, film, tmp_path):
     (tmp_path / "a.avi").write_bytes(content[: len(content) // 2])
     rows = list(iriskit.segment_files(tmp_path))
     assert [row["status"] for row in rows[:9]] == ["ok"] * 9
-    assert (rows[-1]["status"], "truncated" in rows[-1]["message"]) == ("unreadable", True)
+    assert rows[-1]["status"] == "unreadable"
+    assert "truncated" in rows[-1]["message"]
+
+
+@pytest.mark.parametrize(("options", "iris_mm"), [({}, 11.7), ({"iris_mm": 12.5}, 12.5)])
+def test_millimetres_come_from_the_iris(options, iris_mm, wide):
+    (row,) = iriskit.track([wide.image], **options)
+    share_of_the_iris = wide.pupil.a / wide.limbus.a
+    assert row["assumed_iris_mm"] == iris_mm
+    assert row["pupil_diameter_mm"] == pytest.approx(iris_mm * share_of_the_iris, rel=0.04)
+
+
+def test_millimetres_come_from_a_scale_if_there_is_one(wide):
+    (row,) = iriskit.track([wide.image], mm_per_pixel=0.1)
+    assert row["assumed_iris_mm"] is None
+    assert row["pupil_diameter_mm"] == pytest.approx(0.2 * wide.pupil.a, rel=0.04)

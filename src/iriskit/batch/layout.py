@@ -1,24 +1,30 @@
-"""Where each output lies in a folder of results, and how inputs are told from outputs."""
+"""Where each output lies in a folder of results.
+
+A `name` stands for all of one input's outputs. It is the input's path below the folder that the
+inputs share, such as `left/eye.jpg`, whose mask is then `masks/left/eye.jpg.png`.
+"""
 
 import itertools
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
-from iriskit.io.listing import SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES, walk
-
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-RESULTS, REPORT, JOURNAL = "results.csv", "report.html", ".iriskit-progress"
+RESULTS = "results.csv"
+REPORT = "report.html"
+SUMMARIES = (RESULTS, REPORT)  # written last, from the rows of all inputs
+PROGRESS = ".iriskit-progress"
 EXPORTED = ".iriskit-export"  # marks a folder of exports, which are no inputs
 SOURCE = "source_crc32"  # a mask's text field, by which to know its image again
-FOLDERS = MASKS, OVERLAYS, STAGES, TRACES = "masks", "overlays", "stages", "traces"
-_READ = SUFFIXES | VIDEO_SUFFIXES
-_LISTED = _READ | UNSUPPORTED_SUFFIXES
+
+MASKS = "masks"
+OVERLAYS = "overlays"
+STAGES = "stages"
+TRACES = "traces"
+FOLDERS = (MASKS, OVERLAYS, STAGES, TRACES)
+
 _FURTHER_EYE = re.compile(r"\.eye\d+$", re.IGNORECASE)
 _LIKE_OUTPUT = re.compile(r"\.\w+\.(png|jpg|mp4|svg)$", re.IGNORECASE)
-_NUMBER = re.compile(r"(\.\d+)*(\.eye\d+)?$")
 _LONGEST_NAME = 230  # bytes; file systems stop at 255, and a suffix is still to come
 
 
@@ -27,7 +33,8 @@ def mask(name: str, eye: int) -> str:
 
 
 def overlay(name: str, *, video: bool = False) -> str:
-    return f"{OVERLAYS}/{name}.{'mp4' if video else 'jpg'}"
+    suffix = "mp4" if video else "jpg"
+    return f"{OVERLAYS}/{name}.{suffix}"
 
 
 def stages(name: str) -> str:
@@ -46,10 +53,14 @@ def shows_iris(path: str) -> bool:
 def name_of(mask_path: str) -> str | None:
     """The inverse of `mask`, or None for a path that it cannot have given."""
     folder, *parts = re.split(r"[/\\]", mask_path)
-    if folder != MASKS or not parts or {"", ".", ".."} & {*parts}:
+    if folder != MASKS or not parts:
+        return None
+    if any(part in ("", ".", "..") for part in parts):
         return None
     name = _FURTHER_EYE.sub("", "/".join(parts).removesuffix(".png"))
-    return name if Path(name).name not in ("", "..") and not Path(name).anchor else None
+    if Path(name).name in ("", "..") or Path(name).anchor:
+        return None
+    return name
 
 
 def existing_outputs(out: Path, name: str) -> list[str]:
@@ -58,56 +69,30 @@ def existing_outputs(out: Path, name: str) -> list[str]:
     def exists(path: str) -> bool:
         return os.path.lexists(f"{out}/{path}")
 
-    further = list(itertools.takewhile(exists, (mask(name, eye) for eye in itertools.count(1))))
+    further_masks = []
+    for eye in itertools.count(1):
+        if not exists(mask(name, eye)):
+            break
+        further_masks.append(mask(name, eye))
     others = overlay(name), overlay(name, video=True), stages(name), trace(name), mask(name, 0)
-    return [*reversed(further), *filter(exists, others)]
+    return [*reversed(further_masks), *filter(exists, others)]
 
 
 def free_name(parts: tuple[str, ...], is_taken: Callable[[str], bool]) -> str:
     """A name from the parts of a path, that differs from the others on any file system."""
-    short = os.fsencode(parts[-1])[-_LONGEST_NAME:]
-    # A folder must not be called what a file's output is.
-    plain = (part.strip(":\\/") or "_" for part in parts[:-1])
-    folders = (os.fsencode(f"{part}_" if _LIKE_OUTPUT.search(part) else part) for part in plain)
-    name = b"/".join([*folders, short]).decode(errors="replace").replace("\\", "_")
-    names = itertools.chain([name], (f"{name}.{number}" for number in itertools.count(1)))
-    return next(name for name in names if not (is_taken(name) or _FURTHER_EYE.search(name)))
+    folders = [os.fsencode(_folder_name(part)) for part in parts[:-1]]
+    file = os.fsencode(parts[-1])[-_LONGEST_NAME:]
+    wanted = b"/".join([*folders, file]).decode(errors="replace").replace("\\", "_")
+    name = wanted
+    attempts = 0
+    while is_taken(name) or _FURTHER_EYE.search(name):
+        attempts += 1
+        name = f"{wanted}.{attempts}"
+    return name
 
 
-def inputs(
-    paths: Paths, *, in_order: bool = True, unsupported: Counter[str] | None = None
-) -> Iterator[Path]:
-    """The files that were named, and the images and videos in the folders.
-
-    A folder's files in formats that we cannot read are counted in `unsupported`, by suffix.
-    """
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        if not path.is_dir():
-            yield path
-            continue
-        files = walk(path, _LISTED, in_order=in_order, shun=EXPORTED)
-        for file in itertools.filterfalse(_is_output, files):
-            suffix = file.suffix.lower()
-            if suffix in _READ or suffix not in UNSUPPORTED_SUFFIXES or file.is_dir():
-                yield file
-            elif unsupported is not None:
-                unsupported[suffix] += 1
-
-
-def describe_unsupported(unsupported: Counter[str]) -> str:
-    """Such as "3 in formats that iriskit cannot read (2 .dcm, 1 .svg)"."""
-    counts = ", ".join(f"{count} {suffix}" for suffix, count in sorted(unsupported.items()))
-    formats = "a format" if len(unsupported) == 1 else "formats"
-    return f"{unsupported.total()} in {formats} that iriskit cannot read ({counts})"
-
-
-def _is_output(file: Path) -> bool:
-    """Whether a file is a mask or an overlay of ours, such as `masks/eye.jpg.png`."""
-    if {*FOLDERS}.isdisjoint(file.parts):
-        return False
-    if Path(_NUMBER.sub("", file.stem, count=1)).suffix.lower() not in _READ:
-        return False
-    return any(
-        folder.name in FOLDERS and any(folder.with_name(n).exists() for n in (JOURNAL, RESULTS))
-        for folder in file.parents
-    )
+def _folder_name(part: str) -> str:
+    plain = part.strip(":\\/") or "_"  # a root or a drive must not lead out of the folder
+    if _LIKE_OUTPUT.search(plain):  # a folder must not be called what a file's output is
+        return f"{plain}_"
+    return plain

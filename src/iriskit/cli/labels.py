@@ -3,12 +3,11 @@
 import json
 from enum import StrEnum
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated
 
 import typer
 
-from iriskit.batch.labels import align_files, matched_files, vote_files
+from iriskit.batch.labels import align_files, matched_files, mean_agreements, vote_files
 from iriskit.cli.console import Json, explained, refuse, tracked
 from iriskit.visualization import plots
 
@@ -34,14 +33,18 @@ def vote(
     as_json: Json = False,
 ) -> None:
     """Keep what most annotators marked, and report how well they agree (mean pairwise IoU)."""
-    if len({folder.resolve() for folder in folders}) < max(2, len(folders)):
+    different_folders = {folder.resolve() for folder in folders}
+    if len(folders) < 2 or len(different_folders) < len(folders):
         refuse("A vote needs two or more different folders, one for each annotator.")
     files = matched_files(folders)
-    rows = list(tracked(vote_files(files, out, binary=binary), len(files), "Voting"))
-    marked = {name: [row[name] for row in rows if row[name] is not None] for name in rows[0]}
-    means = {name: fmean(values) for name, values in marked.items() if values}
-    lines = [f"{name} agreement: {mean:.4f}" for name, mean in means.items()]
-    print(json.dumps(means) if as_json else "\n".join([f"{len(rows)} voted on", *lines]))
+    agreements = list(tracked(vote_files(files, out, binary=binary), len(files), "Voting"))
+    means = mean_agreements(agreements)
+    if as_json:
+        print(json.dumps(means))
+        return
+    print(f"{len(agreements)} voted on")
+    for name, mean in means.items():
+        print(f"{name} agreement: {mean:.4f}")
 
 
 @labels.command(no_args_is_help=True)
@@ -56,9 +59,9 @@ def align(
 ) -> None:
     """Bring lash masks drawn with a thin and a thick pen to one width."""
     plots.load_matplotlib()  # better to miss it now than after the run
-    pens, changed = align_files(folder, out, "thin" if strategy == "thin" else "thicken")
-    summary = {"thin_depth": pens.thin, "thick_depth": pens.thick, "changed": changed}
-    text = (
-        f"The pens have mean depths of {pens.thin:.2f} and {pens.thick:.2f} px; {changed} changed."
-    )
-    print(json.dumps(summary) if as_json else text)
+    pens, changed = align_files(folder, out, strategy.value)
+    if as_json:
+        print(json.dumps({"thin_depth": pens.thin, "thick_depth": pens.thick, "changed": changed}))
+        return
+    depths = f"{pens.thin:.2f} and {pens.thick:.2f} px"
+    print(f"The pens have mean depths of {depths}; {changed} changed.")

@@ -8,7 +8,7 @@ import typer
 from iriskit.batch.render import write_rendered_set
 from iriskit.cli.console import printable, tracked
 
-_LARGEST = 4096
+_LONGEST_SIDE = 4096  # pixels; it bounds the time and memory that one image takes
 
 
 def render(
@@ -18,8 +18,8 @@ def render(
     count: Annotated[int, typer.Option(min=1, help="How many images.")] = 10,
     shots: Annotated[int, typer.Option(min=1, help="Images of each identity.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="The first identity's seed.")] = 0,
-    width: Annotated[int, typer.Option(min=96, max=_LARGEST)] = 640,
-    height: Annotated[int, typer.Option(min=72, max=_LARGEST)] = 480,
+    width: Annotated[int, typer.Option(min=96, max=_LONGEST_SIDE)] = 640,
+    height: Annotated[int, typer.Option(min=72, max=_LONGEST_SIDE)] = 480,
     difficulty: Annotated[
         float, typer.Option(min=0, max=1, help="From wide open and frontal (0) to squinting (1).")
     ] = 0.3,

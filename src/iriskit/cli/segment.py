@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,8 @@ import typer
 
 from iriskit.batch import layout
 from iriskit.batch.folder import Run, open_run
-from iriskit.batch.job import Job
+from iriskit.batch.inputs import describe_unsupported
+from iriskit.batch.options import RunOptions
 from iriskit.cli.console import (
     Convex,
     ConvexAll,
@@ -33,7 +35,8 @@ from iriskit.cli.console import (
 from iriskit.errors import Unavailable
 from iriskit.export.formats import write_export
 from iriskit.export.results import read_results
-from iriskit.measurements.pupillometry import IRIS_MM, Scale
+from iriskit.measurements.millimetres import IRIS_MM, Scale
+from iriskit.measurements.rows import Row
 
 _STOPPED = 130  # the shells' exit status for Ctrl-C
 _CARRY_ON = "What was done is kept: the same command, without --overwrite, carries on."
@@ -77,39 +80,57 @@ def segment(
     """
     if explain and engine != "boundary":
         refuse("--explain draws the stages of --engine boundary.")
-    start, prior = time.monotonic(), "all" if convex_all else convex
+    started = time.monotonic()
+    convex_prior = "all" if convex_all else convex
     setup = load_setup(
-        engine, model, scheduler, convex=prior, weighted=not unweighted, device=device
+        engine, model, scheduler, convex=convex_prior, weighted=not unweighted, device=device
     )
     try:
-        job = Job(setup, Scale(mm_per_pixel, iris_mm), frame_rate, overlays, explain)
+        scale = Scale(mm_per_pixel, iris_mm)
+        options = RunOptions.of(setup, scale, frame_rate, overlays=overlays, explain=explain)
     except ValueError as error:
         refuse(str(error))
-    with open_run(inputs, out, job, overwrite=overwrite) as run:
+    with open_run(inputs, out, options, overwrite=overwrite) as run:
         try:
             _work(run, workers, scheduler)
-            counts = run.finish()
+            run.finish()
         except KeyboardInterrupt:
             say(f"Stopped. {_CARRY_ON}")
             raise typer.Exit(_STOPPED) from None
         except (OSError, Unavailable):
             say(_CARRY_ON)
             raise
-        for number, row in enumerate(run.rows() if as_json else ()):
-            print("," if number else "[", json.dumps(row))
-    totals = run.report.totals
-    blinks = f"{totals['blinks']} blink{'s' * (totals['blinks'] != 1)}"
-    frames = f" ({totals['frames']} frames, {blinks})" if totals["frames"] else ""
-    unsupported = f"{layout.describe_unsupported(run.unsupported)}, " if run.unsupported else ""
-    summary = (
-        f"{counts['ok']} segmented{frames}, {counts['no_eye']} without an eye, "
-        f"{counts['unreadable']} unreadable, {unsupported}in {time.monotonic() - start:.1f} s: "
-        f"{out / layout.RESULTS}, {out / layout.REPORT}"
-    )
-    if as_json and run.unsupported:
+        if as_json:
+            _print_json(run.rows())
+    summary = _summary(run, out, seconds=time.monotonic() - started)
+    if not as_json:
+        print(printable(summary))
+    elif run.unsupported:  # these have no row
         say(summary)
-    print("]" if as_json else printable(summary))
-    raise typer.Exit(counts["ok"] < run.total)
+    raise typer.Exit(run.report.files["ok"] < run.total)
+
+
+def _print_json(rows: Iterable[Row]) -> None:
+    """As one array, a row at a time, so that memory does not grow with their number."""
+    separator = "["
+    for row in rows:
+        print(separator, json.dumps(row.to_dict()))
+        separator = ","
+    print("]")
+
+
+def _summary(run: Run, out: Path, *, seconds: float) -> str:
+    files = run.report.files
+    totals = run.report.totals
+    segmented = f"{files['ok']} segmented"
+    if totals.frames:
+        blinks = "blink" if totals.blinks == 1 else "blinks"
+        segmented += f" ({totals.frames} frames, {totals.blinks} {blinks})"
+    counts = [segmented, f"{files['no_eye']} without an eye", f"{files['unreadable']} unreadable"]
+    if run.unsupported:
+        counts.append(describe_unsupported(run.unsupported))
+    written = f"{out / layout.RESULTS}, {out / layout.REPORT}"
+    return f"{', '.join(counts)}, in {seconds:.1f} s: {written}"
 
 
 def _work(run: Run, workers: int | None, scheduler: str | None) -> None:
@@ -140,10 +161,9 @@ def export(
     out: Annotated[Path, typer.Option(file_okay=False, help="A new or empty folder.")],
 ) -> None:
     """Write results as a COCO data set for CVAT, as OSIRIS's files, or as unwrapped irises."""
-    found, failed = (
-        read_results(results / layout.RESULTS if results.is_dir() else results),
-        0,
-    )
+    table = results / layout.RESULTS if results.is_dir() else results
+    found = read_results(table)
+    failed = 0
     for message in tracked(write_export(kind, found, out), len(found), "Exporting"):
         if message:
             say(message)

@@ -1,33 +1,130 @@
-"""The rows of `results.csv`."""
+"""`Row`: one line of `results.csv`. To add a column, add a field and fill it in `eye_row`."""
 
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, NotRequired, Self, TypeAlias, TypedDict
 
 from iriskit.eye import Eye
-from iriskit.measurements.pupillometry import Scale, openness
+from iriskit.geometry.shapes import Ellipse, Parabola
+from iriskit.measurements.millimetres import Scale
+from iriskit.measurements.openness import openness
 
-Row: TypeAlias = dict[str, Any]
-
-_ELLIPSE = ("x", "y", "radius", "a", "b", "angle")
-_PARABOLA = ("x", "y", "curvature", "angle")
-COLUMNS = (
-    *("file", "eye", "status", "confidence"),
-    *(f"{name}_{part}" for name in ("pupil", "limbus") for part in _ELLIPSE),
-    *(f"{name}_{part}" for name in ("upper_lid", "lower_lid") for part in _PARABOLA),
-    *("width", "height", "mask", "message", "frame", "time_s"),
-    *("pupil_diameter", "pupil_diameter_mm", "mm_per_pixel", "assumed_iris_mm"),
-    *("openness", "blink"),
-)
+Status: TypeAlias = Literal["ok", "no_eye", "unreadable"]
+RowDict: TypeAlias = dict[str, Any]  # a row as users get it: a value or None for each column
 
 
-def empty_row(file: str | None, status: str, message: str | None = None) -> Row:
-    return dict.fromkeys(COLUMNS) | {"file": file, "status": status, "message": message}
+class Thumbnail(TypedDict):
+    """The small picture that the report shows for a row. It can be written as JSON."""
+
+    picture: str  # a JPEG file, in Base64
+    labels: NotRequired[str]  # the eye's masks on the report's card, compressed and in Base64
+    matrix: NotRequired[list[list[float]]]  # 2x3, from the image to the card
+
+
+# Not a frozen dataclass: each row of a video is copied several times, which a tuple does faster.
+class Row(NamedTuple):
+    """An eye in an image or a frame, or else why there is none. Fields are in the columns' order.
+
+    A shape stands for several columns, such as `pupil_x`. Lengths are in pixels unless named.
+    """
+
+    file: str | None
+    eye: int | None  # its number
+    status: Status
+    confidence: float | None = None
+    pupil: Ellipse | None = None
+    limbus: Ellipse | None = None
+    upper_lid: Parabola | None = None
+    lower_lid: Parabola | None = None
+    width: int | None = None  # of the image
+    height: int | None = None
+    mask: str | None = None  # the path of its mask file, below the folder of results
+    message: str | None = None
+    frame: int | None = None
+    time_s: float | None = None
+    pupil_diameter: float | None = None
+    pupil_diameter_mm: float | None = None
+    mm_per_pixel: float | None = None
+    assumed_iris_mm: float | None = None
+    openness: float | None = None
+    blink: int | None = None  # 0 or 1 in a video
+    thumbnail: Thumbnail | None = None  # no column: it travels with its row to the report
+
+    def to_dict(self) -> RowDict:
+        """The value in each column."""
+        cells: RowDict = {}
+        for field, value in zip(_COLUMN_FIELDS, self, strict=False):
+            if field in _SHAPE_COLUMNS:
+                for column, attribute in _SHAPE_COLUMNS[field].items():
+                    cells[column] = None if value is None else getattr(value, attribute)
+            else:
+                cells[field] = value
+        return cells
+
+    @classmethod
+    def from_dict(cls, cells: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. A column of one value may be missing, and is then empty."""
+        values: dict[str, Any] = {field: cells.get(field) for field in cls._fields}
+        for field in _ELLIPSE_FIELDS:
+            values[field] = _ellipse_in(cells, field)
+        for field in _PARABOLA_FIELDS:
+            values[field] = _parabola_in(cells, field)
+        return cls(**values)
+
+
+_COLUMN_FIELDS = Row._fields[: Row._fields.index("thumbnail")]
+_ELLIPSE_FIELDS = ("pupil", "limbus")
+_ELLIPSE_ATTRIBUTES = ("x", "y", "radius", "a", "b", "angle")
+_PARABOLA_FIELDS = ("upper_lid", "lower_lid")
+_PARABOLA_ATTRIBUTES = ("x", "y", "curvature", "angle")
+
+
+def _columns_of(fields: tuple[str, ...], attributes: tuple[str, ...]) -> dict[str, dict[str, str]]:
+    return {field: {f"{field}_{name}": name for name in attributes} for field in fields}
+
+
+# For each shape, its columns and the attribute that each holds.
+_SHAPE_COLUMNS = {
+    **_columns_of(_ELLIPSE_FIELDS, _ELLIPSE_ATTRIBUTES),
+    **_columns_of(_PARABOLA_FIELDS, _PARABOLA_ATTRIBUTES),
+}
+
+
+def _ellipse_in(cells: Mapping[str, Any], field: str) -> Ellipse | None:
+    x, y, _radius, a, b, angle = [cells[column] for column in _SHAPE_COLUMNS[field]]
+    return None if x is None else Ellipse(x, y, a, b, angle)
+
+
+def _parabola_in(cells: Mapping[str, Any], field: str) -> Parabola | None:
+    x, y, curvature, angle = [cells[column] for column in _SHAPE_COLUMNS[field]]
+    return None if x is None else Parabola(x, y, curvature, angle)
+
+
+def empty_row(file: str | None, status: Status, message: str | None = None) -> Row:
+    """The row of a file or a frame in which nothing was measured."""
+    return Row(file=file, eye=None, status=status, message=message)
 
 
 def eye_row(file: str | None, number: int, eye: Eye, scale: Scale) -> Row:
-    row = empty_row(file, "ok") | {"eye": number, "confidence": eye.confidence}
-    row["height"], row["width"] = eye.masks.shape
-    for name in ("pupil", "limbus", "upper_lid", "lower_lid"):
-        if shape := getattr(eye, name):
-            row |= {f"{name}_{part}": value for part, value in vars(shape).items()}
-    row |= {"pupil_radius": eye.pupil.radius, "limbus_radius": eye.limbus.radius}
-    return row | scale.diameters(eye) | {"openness": openness(eye)}
+    height, width = eye.masks.shape
+    mm_per_pixel = scale.mm_per_pixel_at(eye.limbus)
+    pupil_diameter = 2 * eye.pupil.a  # the long axis, which a sideways gaze does not shorten
+    return Row(
+        file=file,
+        eye=number,
+        status="ok",
+        confidence=eye.confidence,
+        pupil=eye.pupil,
+        limbus=eye.limbus,
+        upper_lid=eye.upper_lid,
+        lower_lid=eye.lower_lid,
+        width=width,
+        height=height,
+        pupil_diameter=pupil_diameter,
+        pupil_diameter_mm=pupil_diameter * mm_per_pixel,
+        mm_per_pixel=mm_per_pixel,
+        assumed_iris_mm=scale.assumed_iris_mm,
+        openness=openness(eye),
+    )
+
+
+COLUMNS = tuple(empty_row(None, "no_eye").to_dict())  # the header of `results.csv`

@@ -8,22 +8,21 @@ from iriskit.eye import Eye, is_another
 from iriskit.geometry.shapes import Ellipse
 from iriskit.io.image import ImageSource, read_grey
 from iriskit.io.pixels import Grey
-from iriskit.measurements.pupillometry import openness
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.neural.engine import NeuralEngine
 from iriskit.segmentation.options import SegmenterOptions
+from iriskit.tracking.eye_numbers import EyeNumbers
+from iriskit.tracking.model_pair import ModelPair, pupils_agree
 
-_MEMORY = 60  # frames for which a lost eye is looked for, and a doubted model is not used
-_PERIOD = 25  # frames between searches for further eyes
-_GLIDE = 0.1  # iris radii in a frame; a quicker move is a jump, which need not go on
-_DIFFERENT = 0.08  # pupil radii by which two models, or two frames, may differ
-_OPEN = 0.6  # the least openness at which the pupil is taken to show
+_SEARCH_EVERY = 25  # frames between searches for further eyes; about a second
+_LOST_FRAMES = 60  # for which a lost eye is looked for; longer than a blink at usual frame rates
+_FASTEST_GLIDE = 0.1  # iris radii in a frame, by trial; a quicker move is a jump, and may not go on
 
 
-class _Known(NamedTuple):
+class _Track(NamedTuple):
     pupil: Ellipse  # where it was last seen
-    limbus: Ellipse  # where it is expected
-    frame: int
+    expected_limbus: Ellipse  # in the next frame
+    last_seen: int  # the number of that frame
 
 
 class Tracker:
@@ -35,64 +34,100 @@ class Tracker:
     """
 
     def __init__(self, **options: Unpack[SegmenterOptions]) -> None:
-        self._finder = self._follower = cached_segmenter(**options).engine
-        if isinstance(self._finder, NeuralEngine) and options.get("model") is None:
-            self._follower = cached_segmenter(**options | SegmenterOptions(model="fast")).engine
-        self._known: list[_Known] = []
-        self._frame = self._doubted_until = 0
+        self._engine = cached_segmenter(**options).engine
+        self._models: ModelPair | None = None
+        if isinstance(self._engine, NeuralEngine):
+            self._models = ModelPair(self._engine, _fast_engine(options))
+        self._eye_numbers = EyeNumbers()
+        self._tracks: dict[int, _Track] = {}  # by the eye's number, the most lately seen first
+        self._frame = 0
 
     def __call__(self, frame: ImageSource) -> list[Eye]:
-        is_due = self._frame % _PERIOD == 0
+        return list(self.numbered_eyes(frame).values())
+
+    def numbered_eyes(self, frame: ImageSource) -> dict[int, Eye]:
+        """As a call, with each eye under the number that it keeps."""
+        is_due = self._frame % _SEARCH_EVERY == 0
         return self.step(read_grey(frame), search=is_due, check=is_due)
 
-    def step(self, grey: Grey, *, search: bool = False, check: bool = False) -> list[Eye]:
-        """As a call. `search` looks for further eyes, and `check` has the two models compared."""
-        finder, follower = self._finder, self._follower
-        if not (isinstance(finder, NeuralEngine) and isinstance(follower, NeuralEngine)):
-            eyes = finder(grey)  # the other engines work at one size, so a crop saves nothing
-            return sorted(eyes, key=lambda eye: eye.limbus.x)
-        follower, eyes = finder if self._frame < self._doubted_until else follower, []
-        for known in self._known:
-            if (eye := follower.track(grey, known.limbus)) and is_another(eye.limbus, eyes):
-                has_leapt = abs(eye.pupil.radius / known.pupil.radius - 1) > _DIFFERENT
-                if follower is not finder and (check or has_leapt):
-                    eye = self._choose(finder.track(grey, eye.limbus), eye)
-                eyes += [eye] if eye else []
-        if search or not self._known:
-            found = finder(grey, eyes)
-        elif len(eyes) < len(self._known):
-            found = follower(grey, eyes, min(2 * known.limbus.radius for known in self._known))
-            if follower is not finder:
-                found = [sure for eye in found if (sure := finder.track(grey, eye.limbus))]
+    def step(self, grey: Grey, *, search: bool = False, check: bool = False) -> dict[int, Eye]:
+        """The next frame's eyes from left to right, under their numbers.
+
+        `search` looks for further eyes, and `check` has the two models compared.
+        """
+        if self._models is None:
+            eyes = self._engine(grey)  # the other engines work at one size, so a crop saves nothing
         else:
-            found = []
-        # A new eye is measured as it will be in the next frame, or its trace would have a step.
-        for sure in found:
-            quick = sure if follower is finder else follower.track(grey, sure.limbus)
-            eyes.append(self._choose(sure, quick) or sure)
-        self._remember(eyes)
-        return sorted(eyes, key=lambda eye: eye.limbus.x)
-
-    def _choose(self, sure: Eye | None, quick: Eye | None) -> Eye | None:
-        """The follower's eye, unless the finder's differs, which then takes over for a time."""
-        if sure and quick and abs(quick.pupil.radius / sure.pupil.radius - 1) <= _DIFFERENT:
-            return quick
-        if sure and openness(sure) > _OPEN:  # in a blink, both are unsure
-            self._doubted_until = self._frame + _MEMORY
-        return sure
-
-    def _remember(self, eyes: list[Eye]) -> None:
-        """Each eye takes the place of the nearest that is known. The rest are lost, for now."""
-        seen, lost = [], list(self._known)
-        for eye in eyes:
-            gaps = [math.dist(known.pupil.centre, eye.pupil.centre) for known in lost]
-            limbus = eye.limbus
-            if gaps:
-                before = lost.pop(gaps.index(min(gaps))).pupil
-                # The same view of the eye gives the same outlines, so the crop moves on with it.
-                if min(gaps) < _GLIDE * limbus.radius:
-                    x, y = eye.pupil.x - before.x, eye.pupil.y - before.y
-                    limbus = replace(limbus, x=limbus.x + x, y=limbus.y + y)
-            seen.append(_Known(eye.pupil, limbus, self._frame))
-        self._known = seen + [known for known in lost if self._frame - known.frame < _MEMORY]
+            self._models.start_frame(self._frame)
+            eyes = self._follow_tracks(self._models, grey, check=check)
+            eyes += self._find_others(self._models, grey, eyes, search=search)
+        numbered = self._numbered(eyes)
+        self._update_tracks(numbered)
         self._frame += 1
+        return dict(sorted(numbered.items(), key=lambda item: item[1].limbus.x))
+
+    def _follow_tracks(self, models: ModelPair, grey: Grey, *, check: bool) -> list[Eye]:
+        """The eyes that are about where they were expected."""
+        eyes: list[Eye] = []
+        for track in self._tracks.values():
+            eye = models.follow(grey, track.expected_limbus)
+            if eye is None or not is_another(eye.limbus, eyes):
+                continue
+            if check or not pupils_agree(eye.pupil, track.pupil):
+                eye = models.check(grey, eye)
+            if eye:
+                eyes.append(eye)
+        return eyes
+
+    def _find_others(
+        self, models: ModelPair, grey: Grey, followed: list[Eye], *, search: bool
+    ) -> list[Eye]:
+        """The eyes elsewhere in the frame, if there is a reason to look for any."""
+        if search or not self._tracks:
+            return models.find_new(grey, followed)
+        if len(followed) < len(self._tracks):
+            diameter = min(2 * track.expected_limbus.radius for track in self._tracks.values())
+            return models.find_lost(grey, followed, diameter)
+        return []
+
+    def _numbered(self, eyes: list[Eye]) -> dict[int, Eye]:
+        """In the order given, so that a track which was followed goes before a new one."""
+        from_the_left = sorted(eyes, key=lambda eye: eye.limbus.x)
+        numbers = self._eye_numbers.assign([eye.limbus for eye in from_the_left])
+        return {numbers[from_the_left.index(eye)]: eye for eye in eyes}
+
+    def _update_tracks(self, eyes: dict[int, Eye]) -> None:
+        """Move each eye's track to it. The other tracks are lost, and are kept for a time."""
+        tracks = {}
+        for number, eye in eyes.items():
+            expected = _expected_limbus(eye, self._tracks.get(number))
+            tracks[number] = _Track(eye.pupil, expected, self._frame)
+        # A lost track costs a search in every frame. So when a camera moves on to the other eye,
+        # the first is given up: no more eyes are looked for than were known at once.
+        for number, track in self._tracks.items():
+            has_room = len(tracks) < len(self._tracks)
+            is_recent = self._frame - track.last_seen < _LOST_FRAMES
+            if number not in tracks and has_room and is_recent:
+                tracks[number] = track
+        self._tracks = tracks
+
+
+def _fast_engine(options: SegmenterOptions) -> NeuralEngine | None:
+    """The model "fast" with these options, unless they name a model."""
+    if options.get("model") is not None:
+        return None
+    engine = cached_segmenter(**options | SegmenterOptions(model="fast")).engine
+    assert isinstance(engine, NeuralEngine)
+    return engine
+
+
+def _expected_limbus(eye: Eye, track: _Track | None) -> Ellipse:
+    """The same view of an eye gives the same outlines, so the crop glides on with it."""
+    limbus = eye.limbus
+    if track is None:
+        return limbus
+    if math.dist(track.pupil.centre, eye.pupil.centre) >= _FASTEST_GLIDE * limbus.radius:
+        return limbus
+    step_x = eye.pupil.x - track.pupil.x
+    step_y = eye.pupil.y - track.pupil.y
+    return replace(limbus, x=limbus.x + step_x, y=limbus.y + step_y)

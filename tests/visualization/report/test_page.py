@@ -1,22 +1,17 @@
 """The page in headless Chromium. Without `chromium` on the PATH, those tests are skipped."""
 
-import base64
 import shutil
 from contextlib import contextmanager
 
-import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-import iriskit
-from iriskit.geometry.view import View
 from iriskit.io.image import ReducedImage, read_grey
-from iriskit.measurements.pupillometry import Scale
+from iriskit.measurements.millimetres import Scale
 from iriskit.measurements.rows import empty_row, eye_row
-from iriskit.visualization.report.charts import Trace
 from iriskit.visualization.report.page import Report
-from iriskit.visualization.report.thumbnails import CARD, thumbnail
+from iriskit.visualization.report.thumbnails import thumbnail
 
 NAME = "<img src=x onerror=alert(1)>&amp;'{{7}}"
 
@@ -28,7 +23,8 @@ def browse():
 
     @contextmanager
     def visit(path):
-        page, faults = browser.new_page(), []
+        page = browser.new_page()
+        faults = []
         page.on("request", lambda r: r.url.startswith(("data:", path.as_uri())) or faults.append(r))
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda fault: faults.append(fault))
@@ -60,11 +56,16 @@ def confidences(page):
 
 def test_the_page_shows_the_run_and_names_stay_text(report, browse):
     with browse(report) as page:
-        assert page.locator("dd").all_inner_texts()[:4] == ["15", "14", "0", "1"]
+        files, segmented, without_eye, unreadable, *_ = page.locator("dd").all_inner_texts()
+        assert files == "15"
+        assert segmented == "14"
+        assert without_eye == "0"
+        assert unreadable == "1"
         expect(page.locator("#failures tbody")).to_contain_text(f"{NAME}.jpgThis file is empty.")
         expect(page.locator("#videos figcaption")).to_contain_text(f"{NAME}.mp4")
         expect(page.locator("#cards")).to_contain_text(f"{NAME}.png")
-        assert (page.locator("img").count(), page.locator(".charts svg").count()) == (0, 4)
+        assert page.locator("img").count() == 0
+        assert page.locator(".charts svg").count() == 4
 
 
 def test_overlays_are_sorted_and_filtered(report, browse):
@@ -79,7 +80,8 @@ def test_overlays_are_sorted_and_filtered(report, browse):
 
 def test_the_keyboard_is_enough(report, browse):
     with browse(report) as page:
-        keys, cards = page.keyboard, page.locator(".card")
+        keys = page.keyboard
+        cards = page.locator(".card")
         keys.type("/EYE-0021")
         expect(cards).to_have_count(2)
         for _ in range(11):  # past the other filters and the layers
@@ -98,44 +100,26 @@ def test_the_keyboard_is_enough(report, browse):
 def test_a_hundred_thousand_rows_make_a_small_page_with_the_least_sure(
     rendered, eye, browse, tmp_path
 ):
-    rng, report = np.random.default_rng(0), Report({"release": "iriskit"})
-    speckled = (
-        rng.integers(0, 16, (16, 22), np.uint8).repeat(30, 0).repeat(30, 1)
-    )  # the longest outlines
-    picture, found = (
-        thumbnail(ReducedImage.whole(rendered.image), (eye, speckled)),
-        eye_row("", 0, eye, Scale()),
-    )
-    for number, confidence in enumerate(rng.uniform(0.7, 1, 100_000).tolist()):
+    rng = np.random.default_rng(0)
+    report = Report({"release": "iriskit"})
+    # These have the longest outlines.
+    speckled_labels = rng.integers(0, 16, (16, 22), np.uint8).repeat(30, 0).repeat(30, 1)
+    picture = thumbnail(ReducedImage.whole(rendered.image), (eye, speckled_labels))
+    found = eye_row("", 0, eye, Scale())
+    confidences = rng.uniform(0.7, 1, 100_000).tolist()
+    confidences[77_777] = 0.61
+    for number, confidence in enumerate(confidences):
         file = f"{'<' * 400}/{number}.png"
-        row = found | {"file": file, "confidence": 0.61 if number == 77_777 else confidence}
-        row = row if number % 10 else empty_row(file, "no_eye", "No open eye.")
-        report.add(row, picture)
-        report.end_file(file, row["status"])
-    (path := tmp_path / "report.html").write_text(report.html(), "utf-8")
+        if number % 10 == 0:
+            row = empty_row(file, "no_eye", "No open eye.")
+        else:
+            row = found._replace(file=file, confidence=confidence)
+        report.add(row._replace(thumbnail=picture))
+        report.end_file(file, row.status)
+    path = tmp_path / "report.html"
+    path.write_text(report.html(), "utf-8")
     assert path.stat().st_size < 15e6  # which leaves room for the traces
     with browse(path) as page:
         expect(page.locator(".card").first).to_contain_text("77777.png")
         expect(page.locator("#shown")).to_have_text("460 of 460 pictures")
         expect(page.locator("summary")).to_contain_text("10,000 files")
-
-
-def test_a_long_trace_is_bounded_and_keeps_its_extremes(eye):
-    row = eye_row("", 0, eye, Scale()) | {"frame": 0, "time_s": 0, "blink": 0}
-    trace = Trace(row)
-    for number in range(30_000):
-        size = 8.0 if number == 12_345 else 4.0
-        trace.add(row | {"frame": number, "time_s": number / 100, "pupil_diameter_mm": size})
-    panel = trace.layout()["panels"][0]
-    assert 1000 <= panel["lines"][0].count("V") <= 2000
-    assert panel["lines"][0].count(f"V{panel['y'](8)}") == 1
-
-
-def test_a_thumbnail_does_not_match_its_own_image(data):
-    for path in sorted((data / "images").iterdir())[::2]:
-        eye = iriskit.segment(grey := read_grey(path))
-        small = thumbnail(ReducedImage.whole(grey), (eye, eye.masks.labels()))
-        picture = read_grey(base64.b64decode(small["picture"]))
-        matrix = View(np.array(small["matrix"]), CARD).halved().inverse
-        enlarged = cv2.warpAffine(picture, matrix, grey.shape[::-1], flags=cv2.INTER_LANCZOS4)
-        assert not iriskit.compare(iriskit.encode(enlarged, eye), iriskit.encode(grey, eye))

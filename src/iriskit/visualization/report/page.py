@@ -3,143 +3,147 @@
 import base64
 import functools
 import hashlib
-import heapq
 import math
-import random
 from collections import Counter
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.masks import COLOURS
-from iriskit.measurements.rows import Row
-from iriskit.visualization.report.charts import Histogram, Trace
-from iriskit.visualization.report.thumbnails import CARD, Thumbnail, mask_paths
+from iriskit.measurements.rows import Row, Status
+from iriskit.visualization.report.cards import CardPicker
+from iriskit.visualization.report.histogram import Histogram, HistogramLayout
+from iriskit.visualization.report.thumbnails import CARD
+from iriskit.visualization.report.trace import Trace
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-LEAST_SURE, SAMPLED, WITHOUT_EYE = 200, 200, 60  # thumbnails
-MOST_FAILURES, MOST_TRACES = 1000, 24
-_LONGEST_TEXT = 300
-Shape = TypeVar("Shape", Ellipse, Parabola)
+# These bound the size of the page.
+_MOST_FAILURES = 500  # files listed for each status
+_MOST_TRACES = 24  # videos
+_LONGEST_TEXT = 300  # characters of a file's name or a message
+_KEPT_START = 60  # of those; the rest are from its end, where a path has the file's own name
+
+_FULLY_OPEN = 0.999  # an openness of exactly 1 is counted as this, or it would get a bar beyond 1
 
 
-class _Lowest:
-    """The items with the lowest keys."""
+@dataclass
+class Totals:
+    rows: int = 0
+    eyes: int = 0
+    videos: int = 0
+    frames: int = 0
+    blinks: int = 0
 
-    def __init__(self, room: int) -> None:
-        self._room, self._heap = room, list[tuple[float, int, Any]]()
 
-    def add(self, key: float, number: int, item: Any) -> None:
-        is_full = len(self._heap) == self._room
-        (heapq.heappushpop if is_full else heapq.heappush)(self._heap, (-key, -number, item))
-
-    def items(self) -> dict[int, Any]:
-        return {-number: item for _, number, item in sorted(self._heap, reverse=True)}
+class _Failure(NamedTuple):
+    file: str
+    reason: str
 
 
 class Report:
     """`add` each row of a file, and then call `end_file`."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self.files: Counter[str] = Counter()  # by status
-        self.totals: Counter[str] = Counter()  # of rows, eyes, videos, frames and blinks
-        self._settings, self._chance = settings, random.Random(0)
-        self._least_sure, self._sampled = _Lowest(LEAST_SURE), _Lowest(LEAST_SURE + SAMPLED)
-        self._without_eye = _Lowest(WITHOUT_EYE)
-        self._histograms = {
-            "confidence": Histogram("confidence", 0.002),
-            "limbus_radius": Histogram("iris radius (pixels)", 0.5),
-            "pupil_diameter_mm": Histogram("pupil diameter (mm)", 0.02),
-            "openness": Histogram("openness", 0.01),
-        }
-        if settings.get("mm_per_pixel"):
-            self._histograms["pupil_diameter_mm"].grain = settings["mm_per_pixel"] / 10
-        self._failures: dict[str, list[tuple[str, str]]] = {"unreadable": [], "no_eye": []}
-        self._traces: list[tuple[str, Trace]] = []
-        self._trace: Trace | None = None
-        self._message: str | None = None
+    def __init__(self, settings: Mapping[str, object]) -> None:
+        self.files: Counter[Status] = Counter()
+        self.totals = Totals()
+        self._settings = settings
+        self._cards = CardPicker()
+        self._histograms = _Histograms(settings.get("mm_per_pixel"))
+        self._failures: dict[Status, list[_Failure]] = {"unreadable": [], "no_eye": []}
+        self._traces: list[tuple[str, Trace]] = []  # each with its file
+        self._current_trace: Trace | None = None
+        self._last_message: str | None = None
 
-    def add(self, row: Row, thumbnail: Thumbnail | None) -> None:
-        self.totals["rows"] += 1
-        number, self._message = self.totals["rows"], row["message"]
-        if row["frame"] is not None:
-            self._trace = self._trace or Trace(row)
-            self._trace.add(row)
-        if row["status"] == "ok":
-            self.totals["eyes"] += 1
-            for column, histogram in self._histograms.items():
-                histogram.add(min(row[column], 0.999) if column == "openness" else row[column])
-        if thumbnail and row["status"] == "ok":
-            self._least_sure.add(row["confidence"], number, (row, thumbnail))
-            self._sampled.add(self._chance.random(), number, (row, thumbnail))
-        elif thumbnail:
-            self._without_eye.add(self._chance.random(), number, (row, thumbnail))
+    def add(self, row: Row) -> None:
+        self.totals.rows += 1
+        self._last_message = row.message
+        if row.frame is not None:
+            self._current_trace = self._current_trace or Trace(row)
+            self._current_trace.add(row)
+        if row.status == "ok":
+            self.totals.eyes += 1
+            self._histograms.add(row)
+        if row.thumbnail:
+            self._cards.offer(self.totals.rows, row)
 
-    def end_file(self, file: str, status: str) -> str | None:
+    def end_file(self, file: str, status: Status) -> str | None:
         """Returns the plot of a video's trace, as SVG."""
         self.files[status] += 1
-        if status != "ok" and len(self._failures[status]) < MOST_FAILURES // 2:
-            reason = (self._message or "No frame shows an open eye.").replace(file, "this file", 1)
-            self._failures[status].append((file, reason[:1].upper() + reason[1:]))
-        trace, self._trace = self._trace, None
+        if status != "ok" and len(self._failures[status]) < _MOST_FAILURES:
+            self._failures[status].append(_Failure(file, _reason(self._last_message, file)))
+        trace = self._current_trace
         if trace is None:
             return None
-        self.totals.update(videos=1, frames=trace.frames, blinks=trace.blinks)
-        if len(self._traces) < MOST_TRACES:
+        self._current_trace = None
+        self.totals.videos += 1
+        self.totals.frames += trace.frames
+        self.totals.blinks += trace.blinks
+        if len(self._traces) < _MOST_TRACES:
             self._traces.append((file, trace))
-        return _environment().get_template("trace.svg").render(trace.layout())
+        return _environment().get_template("trace.svg").render(plot=trace.layout())
 
     def html(self) -> str:
-        environment, least = _environment(), self._least_sure.items()
-        rest = [item for item in self._sampled.items().items() if item[0] not in least][:SAMPLED]
-        groups = {"least": least, "sample": dict(rest), "none": self._without_eye.items()}
-        cards = [
-            _card(n, name, *item) for name, found in groups.items() for n, item in found.items()
-        ]
+        environment = _environment()
+        cards = self._cards.cards()
         script = environment.get_template("report.js").render()
+        script_hash = hashlib.sha256(script.encode()).digest()  # the page may run no other script
         return environment.get_template("report.html").render(
             files=self.files,
             totals=self.totals,
             settings=self._settings,
-            histograms=[chart.layout() for chart in self._histograms.values() if chart.counts],
+            histograms=self._histograms.layouts(),
             failures=self._failures,
             traces=self._traces,
-            cards=sorted(cards, key=lambda card: card["row"]["confidence"] or 2),
-            groups={name: len(found) for name, found in groups.items()},
+            cards=cards,
+            groups=Counter(card.group for card in cards),
             colours=COLOURS,
             size=CARD,
             script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            script_hash=base64.b64encode(script_hash).decode(),
         )
 
 
-def _card(number: int, group: str, row: Row, thumbnail: Thumbnail) -> dict[str, Any]:
-    card = {"number": number, "group": group, "row": row, "picture": thumbnail["picture"]}
-    if row["status"] != "ok":
-        return card
-    matrix, limbus = np.array(thumbnail["matrix"]), _shape(Ellipse, row, "limbus")
-    ellipses = {
-        name: _shape(Ellipse, row, name).transformed(matrix) for name in ("limbus", "pupil")
-    }
-    lids = [
-        _shape(Parabola, row, name).over(limbus, 12) @ matrix[:, :2].T + matrix[:, 2]
-        for name in ("upper_lid", "lower_lid")
-        if row[f"{name}_x"] is not None
-    ]
-    lines = "".join("M" + " ".join(map(str, lid.round(1).ravel().tolist())) for lid in lids)
-    return card | {"masks": mask_paths(thumbnail), "ellipses": ellipses, "lids": lines}
+class _Histograms:
+    """Those of the measured eyes. Each counts in steps much finer than its usual bars."""
+
+    def __init__(self, mm_per_pixel: object) -> None:
+        # With a measured scale, the step is a tenth of a pixel, whatever size the animal has.
+        step_mm = mm_per_pixel / 10 if isinstance(mm_per_pixel, float | int) else 0.02
+        self._confidence = Histogram("confidence", resolution=0.002)
+        self._iris_radius = Histogram("iris radius (pixels)", resolution=0.5)
+        self._pupil_diameter = Histogram("pupil diameter (mm)", resolution=step_mm)
+        self._openness = Histogram("openness", resolution=0.01)
+
+    def add(self, row: Row) -> None:
+        if row.confidence is not None:
+            self._confidence.add(row.confidence)
+        if row.limbus is not None:
+            self._iris_radius.add(row.limbus.radius)
+        if row.pupil_diameter_mm is not None:
+            self._pupil_diameter.add(row.pupil_diameter_mm)
+        if row.openness is not None:
+            self._openness.add(min(row.openness, _FULLY_OPEN))
+
+    def layouts(self) -> list[HistogramLayout]:
+        in_order = self._confidence, self._iris_radius, self._pupil_diameter, self._openness
+        return [histogram.layout() for histogram in in_order if histogram.counts]
 
 
-def _shape(kind: type[Shape], row: Row, name: str) -> Shape:
-    return kind(*(row[f"{name}_{part.name}"] for part in fields(kind)))
+def _reason(message: str | None, file: str) -> str:
+    """Why a file failed, for a table that names the file beside it."""
+    if not message:
+        return "No frame shows an open eye."
+    reason = message.replace(file, "this file", 1)
+    return reason[:1].upper() + reason[1:]
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:60]}…{text[61 - _LONGEST_TEXT :]}"
+    if len(text) <= _LONGEST_TEXT:
+        return text
+    kept_end = _LONGEST_TEXT - _KEPT_START - 1
+    return f"{text[:_KEPT_START]}…{text[-kept_end:]}"
 
 
 @functools.cache

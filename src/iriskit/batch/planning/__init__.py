@@ -1,0 +1,1 @@
+"""Decide what a run has left to do in a folder, or refuse it before anything is touched."""

@@ -1,0 +1,1 @@
+"""The progress file: what a folder of results holds and still lacks, kept in SQLite."""

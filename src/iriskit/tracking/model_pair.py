@@ -1,0 +1,72 @@
+"""The two networks of a tracker: which of them measures an eye, and when to distrust one."""
+
+from iriskit.eye import Eye
+from iriskit.geometry.shapes import Ellipse
+from iriskit.io.pixels import Grey
+from iriskit.measurements.openness import openness
+from iriskit.segmentation.neural.engine import NeuralEngine
+
+_RADIUS_TOLERANCE = 0.08  # pupil radii by which two models, or two frames, may differ; by trial
+_DISTRUST_FRAMES = 60  # for which the fast model is not used after a mistake; more than a chunk
+_PUPIL_SHOWS_ABOVE = 0.6  # openness; under it, a lid commonly hides part of the pupil
+
+
+def pupils_agree(pupil: Ellipse, reference: Ellipse) -> bool:
+    return abs(pupil.radius / reference.radius - 1) <= _RADIUS_TOLERANCE
+
+
+class ModelPair:
+    """An accurate model finds eyes, and a fast one follows them for as long as the two agree.
+
+    Without a fast model, the accurate one does both.
+    """
+
+    def __init__(self, accurate: NeuralEngine, fast: NeuralEngine | None) -> None:
+        self._accurate = accurate
+        self._fast = fast or accurate
+        self._follower = self._fast  # the one that follows in this frame
+        self._frame = 0
+        self._distrust_until = 0
+
+    def start_frame(self, number: int) -> None:
+        self._frame = number
+        fast_model_is_trusted = number >= self._distrust_until
+        self._follower = self._fast if fast_model_is_trusted else self._accurate
+
+    def follow(self, grey: Grey, expected_limbus: Ellipse) -> Eye | None:
+        return self._follower.track(grey, expected_limbus)
+
+    def check(self, grey: Grey, followed: Eye) -> Eye | None:
+        """An eye from `follow`, or what the accurate model sees there if that differs."""
+        if self._follower is self._accurate:
+            return followed
+        accurate = self._accurate.track(grey, followed.limbus)
+        if accurate is None:
+            return None
+        return self._reconcile(accurate, followed)
+
+    def find_new(self, grey: Grey, known: list[Eye]) -> list[Eye]:
+        """Search the whole frame for eyes beside those that are known."""
+        return [self._as_followed(grey, eye) for eye in self._accurate(grey, known)]
+
+    def find_lost(self, grey: Grey, known: list[Eye], diameter: float) -> list[Eye]:
+        """A quicker search, for an iris of about this diameter in pixels."""
+        candidates = self._follower(grey, known, diameter)
+        if self._follower is self._accurate:
+            return candidates
+        confirmed = [self._accurate.track(grey, eye.limbus) for eye in candidates]
+        return [self._as_followed(grey, eye) for eye in confirmed if eye]
+
+    def _as_followed(self, grey: Grey, found: Eye) -> Eye:
+        """A new eye is measured as it will be in the next frame, or its trace would have a step."""
+        if self._follower is self._accurate:
+            return found
+        return self._reconcile(found, self.follow(grey, found.limbus))
+
+    def _reconcile(self, accurate: Eye, fast: Eye | None) -> Eye:
+        """The fast model's eye, unless the accurate one differs, and then takes over for a time."""
+        if fast and pupils_agree(fast.pupil, accurate.pupil):
+            return fast
+        if openness(accurate) > _PUPIL_SHOWS_ABOVE:  # in a blink, both are unsure
+            self._distrust_until = self._frame + _DISTRUST_FRAMES
+        return accurate

@@ -1,0 +1,106 @@
+"""The report's cards: which rows get one, and what is drawn over their thumbnails."""
+
+import heapq
+import random
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from iriskit.geometry.shapes import Ellipse, Floats
+from iriskit.measurements.rows import Row
+from iriskit.visualization.report.thumbnails import mask_paths
+
+Group: TypeAlias = Literal["least", "sample", "none"]  # the least sure; a sample; without an eye
+
+# Cards in each group. Together they keep the page under 15 MB.
+_LEAST_SURE = 200
+_SAMPLED = 200
+_WITHOUT_EYE = 60
+_LID_POINTS = 12  # enough for a smooth curve on a card
+_AFTER_EVERY_EYE = 2  # sorts after any confidence
+
+
+class Drawing(NamedTuple):
+    """An eye in the card's coordinates. The strings are SVG path data."""
+
+    masks: dict[str, str]
+    ellipses: dict[str, Ellipse]
+    lids: str
+
+
+class Card(NamedTuple):
+    number: int  # of its row, from 1
+    group: Group
+    row: Row
+    drawing: Drawing | None  # None without an eye
+
+
+class CardPicker:
+    """Keeps a bounded choice of the rows that it is offered."""
+
+    def __init__(self) -> None:
+        self._random = random.Random(0)
+        self._least_sure = _LowestRows(_LEAST_SURE)
+        # The rows with the lowest random keys are a fair sample. The least sure may be among them.
+        self._sampled = _LowestRows(_LEAST_SURE + _SAMPLED)
+        self._without_eye = _LowestRows(_WITHOUT_EYE)
+
+    def offer(self, number: int, row: Row) -> None:
+        """The row must have a thumbnail."""
+        if row.confidence is None:
+            self._without_eye.add(self._random.random(), number, row)
+        else:
+            self._least_sure.add(row.confidence, number, row)
+            self._sampled.add(self._random.random(), number, row)
+
+    def cards(self) -> list[Card]:
+        """From the least sure to the surest, and then those without an eye."""
+        least_sure = self._least_sure.by_number()
+        sampled = self._sampled.by_number()
+        others = [number for number in sampled if number not in least_sure]
+        groups: dict[Group, dict[int, Row]] = {
+            "least": least_sure,
+            "sample": {number: sampled[number] for number in others[:_SAMPLED]},
+            "none": self._without_eye.by_number(),
+        }
+        cards = []
+        for group, rows in groups.items():
+            cards += [Card(number, group, row, _drawing(row)) for number, row in rows.items()]
+        return sorted(cards, key=lambda card: card.row.confidence or _AFTER_EVERY_EYE)
+
+
+class _LowestRows:
+    """The rows with the lowest keys. Of two with one key, the earlier counts as lower."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._heap: list[tuple[float, int, Row]] = []  # negated, since heapq drops the lowest
+
+    def add(self, key: float, number: int, row: Row) -> None:
+        entry = (-key, -number, row)
+        if len(self._heap) < self._capacity:
+            heapq.heappush(self._heap, entry)
+        else:
+            heapq.heappushpop(self._heap, entry)
+
+    def by_number(self) -> dict[int, Row]:
+        """From the lowest key up."""
+        return {-negated: row for _, negated, row in sorted(self._heap, reverse=True)}
+
+
+def _drawing(row: Row) -> Drawing | None:
+    if not (row.thumbnail and row.limbus and row.pupil):
+        return None
+    to_card = np.array(row.thumbnail["matrix"])
+    ellipses = {"limbus": row.limbus.transformed(to_card), "pupil": row.pupil.transformed(to_card)}
+    lids = ""
+    for lid in (row.upper_lid, row.lower_lid):
+        if lid:
+            points = lid.over(row.limbus, _LID_POINTS)
+            lids += _polyline(points @ to_card[:, :2].T + to_card[:, 2])
+    return Drawing(mask_paths(row.thumbnail), ellipses, lids)
+
+
+def _polyline(points: Floats) -> str:
+    coordinates = points.round(1).ravel().tolist()
+    return "M" + " ".join(map(str, coordinates))

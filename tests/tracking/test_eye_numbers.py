@@ -1,0 +1,40 @@
+from iriskit import Ellipse
+from iriskit.measurements.rows import Row
+from iriskit.tracking.chunks import join_chunks
+from iriskit.tracking.eye_numbers import EyeNumbers
+
+
+def iris_at(x):
+    return Ellipse(x, 0, 9, 9)
+
+
+def numbers_through(*frames):
+    """Each frame is given as its eyes' x."""
+    eye_numbers = EyeNumbers()
+    return [eye_numbers.assign([iris_at(x) for x in frame]) for frame in frames]
+
+
+def test_a_lone_eye_that_shows_far_away_is_the_other_one():
+    assert numbers_through([0], [12], [80], [5]) == [[0], [0], [1], [0]]
+
+
+def test_the_left_eye_is_still_left_after_a_jump_of_the_head():
+    assert numbers_through([0, 100], [100, 200])[-1] == [0, 1]
+
+
+def test_an_eye_keeps_its_number_when_another_opens_to_its_left():
+    assert numbers_through([100], [0, 100], [0, 100]) == [[0], [1, 0], [1, 0]]
+
+
+def test_an_eye_keeps_its_number_through_frames_without_it():
+    assert numbers_through([0, 100], [], [100])[-1] == [1]
+
+
+def test_joined_chunks_have_their_rows_in_the_order_of_the_numbers():
+    def row(frame, from_the_left, x):
+        return Row(None, from_the_left, "ok", limbus=iris_at(x), frame=frame, openness=1)
+
+    _, first, second = join_chunks([row(0, 0, x=100), row(1, 0, x=0), row(1, 1, x=100)])
+    assert first.eye == 0
+    assert first.limbus.x == 100
+    assert second.eye == 1
