@@ -36,10 +36,14 @@ def ablate(
     from iriskit.training.hardware import Hardware
 
     problems: list[str] = []
-    samples = checked(
-        [s for s in read_samples(data, None, subject, problems) if s.is_labelled], problems
-    )
-    people = tuple(person.partition(":")[::2] for person in hold_out or ())
-    plan = Plan(steps, base_steps, tuple(leave_out or ()), people, start)
+    listed = read_samples(data, None, subject, problems)
+    samples = checked([sample for sample in listed if sample.is_labelled], problems)
+    people = tuple(_parse_person(text) for text in hold_out or ())
+    plan = Plan(steps, base_steps, leave_out=tuple(leave_out or ()), hold_out=people, start=start)
     columns = dict(run_ablation(samples, out, plan, Hardware(device, workers=workers), say))
     print(write_tables(out / "tables.md", columns), end="")
+
+
+def _parse_person(text: str) -> tuple[str, str]:
+    set_name, _, subject = text.partition(":")
+    return set_name, subject

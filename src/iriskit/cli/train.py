@@ -1,17 +1,20 @@
-"""`iriskit train`."""
+"""`iriskit train`. Torch is imported only once the options are accepted."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from iriskit.cli.console import Convex, ConvexAll, Data, printable, progress_bar, refuse, say
 from iriskit.cli.data import Sets, Subject, checked, read_samples
-from iriskit.datasets.names import spelled_as
 from iriskit.models.weights import DETECTORS
-from iriskit.training.recipe import PRESETS, fine_tuning, loss_terms
+from iriskit.training.recipe import loss_terms
+
+if TYPE_CHECKING:
+    from iriskit.training.checkpoint import RunState
 
 
 class Preset(StrEnum):
@@ -35,6 +38,7 @@ class Device(StrEnum):
 
 DeviceOption = Annotated[Device, typer.Option(help="Where to train.")]
 Workers = Annotated[int | None, typer.Option(min=0, help="Processes that prepare batches.")]
+# The parameters of `train` that apply to the boundary detectors too.
 _FOR_BOUNDARY = ("data", "out", "engine", "seed", "sets", "subject")
 _LOSSES = (
     "joined with +: D (Dice), Db (balanced Dice), B (boundary), S (surface), E (cross-entropy)."
@@ -104,94 +108,91 @@ def train(
 ) -> None:
     """Train the network or the boundary detectors on labelled images, or tune a network to them."""
     if engine == "boundary":
-        for option in context.command.params:
-            source = context.get_parameter_source(str(option.name))
-            if option.name not in _FOR_BOUNDARY and source and source.name == "COMMANDLINE":
-                refuse(f"{option.opts[0]} is for the network, not for --engine boundary.")
+        _refuse_network_options(context)
         _train_boundary(data, out, sets, subject, seed)
         return
     if start and (preset or single_head):
         refuse(
             "--from keeps that model's network, so --preset and --single-head do not go with it."
         )
-    if single_head and (noise_loss, noise_weight) != (None, None):
+    if single_head and (noise_loss is not None or noise_weight is not None):
         refuse("With --single-head there is no noise head for --noise-loss or --noise-weight.")
-    try:
-        given: dict[str, Any] = {
-            "steps": steps,
-            "batch_size": batch_size,
-            "echoes": echoes,
-            **dict(zip(("encoder_rate", "decoder_rate"), rates or (), strict=False)),
-            "loss": None if loss is None else loss_terms(loss),
-            "noise_loss": None if noise_loss is None else loss_terms(noise_loss),
-            "noise_weight": noise_weight,
-            "ellipse_weight": ellipse_weight,
-            "shares": dict(map(_share, share or ())),
-        }
-    except ValueError as error:
-        refuse(str(error))
+    geometry_terms = _parse_loss(loss)
+    noise_terms = _parse_loss(noise_loss)
+    shares = dict(_parse_share(text) for text in share or ())
+    encoder_rate, decoder_rate = rates or (None, None)
 
     from iriskit.training import loop
-    from iriskit.training.batches import NO_EYE, RENDERED
-    from iriskit.training.checkpoint import RunState
     from iriskit.training.hardware import Hardware
     from iriskit.training.model_files import load_trained
+    from iriskit.training.options import Overrides, choose_recipe
+    from iriskit.training.selection import needed_samples
 
-    recipe, weights = PRESETS[preset or "compact"], None
-    if start:
-        trained = load_trained(start)
-        recipe, weights = fine_tuning(trained.architecture, trained.info), trained.weights
-    if single_head:
-        recipe = replace(recipe, architecture=replace(recipe.architecture, noise=()))
-    recipe = replace(
-        recipe,
-        seed=seed,
+    overrides = Overrides(
+        steps=steps,
+        batch_size=batch_size,
+        echoes=echoes,
+        encoder_rate=encoder_rate,
+        decoder_rate=decoder_rate,
+        loss=geometry_terms,
+        noise_loss=noise_terms,
+        noise_weight=noise_weight,
+        ellipse_weight=ellipse_weight,
         convex="all" if convex_all else convex,
         pretrained=pretrained,
-        **{name: value for name, value in given.items() if value is not None},
+        seed=seed,
+        shares=shares,
     )
+    trained = load_trained(start) if start else None
     problems: list[str] = []
     listed = read_samples(data, sets, subject, problems)
-    sources = {sample.set for sample in listed} | {RENDERED, NO_EYE}
-    shares = {spelled_as(name, sources): weight for name, weight in recipe.shares.items()}
-    recipe = replace(recipe, shares=shares)
-    samples = checked(
-        [
-            s
-            for s in listed
-            if s.split != "test" and (s.is_labelled or (teacher and s.split == "train"))
-        ],
-        problems,
-    )
+    recipe = choose_recipe(overrides, listed, start=trained, preset=preset, single_head=single_head)
+    samples = checked(needed_samples(listed, has_teacher=bool(teacher)), problems)
     count = sum(sample.split == "train" for sample in samples)
     if not count:
         refuse(f"{data} has no labelled image in the split train.")
     say(f"Training on {count} images, with {len(samples) - count} for validation.")
 
-    with progress_bar() as progress:
-        task = progress.add_task("Training", total=100)
-
-        def show(state: RunState) -> None:
-            progress.update(task, completed=100 * state.done)
-            if state.history and (row := state.history[-1])["step"] == state.step:
-                say(", ".join(f"{name} {value:.5g}" for name, value in row.items()))
-
-        hardware = Hardware(device, devices, workers)
+    with _showing_progress() as show:
         state = loop.train(
             samples,
             out,
             recipe,
-            start=weights,
+            start=trained.weights if trained else None,
             teacher=load_trained(teacher) if teacher else None,
             max_minutes=max_minutes,
-            hardware=hardware,
+            hardware=Hardware(device, devices, workers),
             on_step=show,
         )
-    if state:
-        first, last = (row.get("val_iou") for row in (state.history[0], state.history[-1]))
-        if start and first and last:
-            say(f"IoU on val: {first:.4f} before, {last:.4f} after.")
-        print(printable(str(out / "model.onnx")))
+    if state is None:  # the process of a further device
+        return
+    before = state.history[0].get("val_iou")
+    after = state.history[-1].get("val_iou")
+    if start and before and after:
+        say(f"IoU on val: {before:.4f} before, {after:.4f} after.")
+    print(printable(str(out / "model.onnx")))
+
+
+@contextmanager
+def _showing_progress() -> Iterator[Callable[["RunState"], None]]:
+    """A progress bar, and the function that moves it and prints each new row of the curves."""
+    with progress_bar() as progress:
+        task = progress.add_task("Training", total=100)
+
+        def show(state: "RunState") -> None:
+            progress.update(task, completed=100 * state.done)
+            if state.history and state.history[-1]["step"] == state.step:
+                say(", ".join(f"{name} {value:.5g}" for name, value in state.history[-1].items()))
+
+        yield show
+
+
+def _refuse_network_options(context: typer.Context) -> None:
+    for option in context.command.params:
+        source = context.get_parameter_source(str(option.name))
+        is_given = source is not None and source.name == "COMMANDLINE"
+        if is_given and option.name not in _FOR_BOUNDARY:
+            refuse(f"{option.opts[0]} is for the network, not for --engine boundary.")
 
 
 def _train_boundary(
@@ -210,8 +211,17 @@ def _train_boundary(
     print(printable(str(out / DETECTORS)))
 
 
-def _share(text: str) -> tuple[str, float]:
+def _parse_loss(text: str | None) -> tuple[str, ...] | None:
+    if text is None:
+        return None
+    try:
+        return loss_terms(text)
+    except ValueError as error:
+        refuse(str(error))
+
+
+def _parse_share(text: str) -> tuple[str, float]:
     name, _, weight = text.rpartition("=")
     if not name or not weight.replace(".", "", 1).isdecimal():
-        raise ValueError(f"--share takes SET=WEIGHT, such as lab=0.5, not {text!r}.")
+        refuse(f"--share takes SET=WEIGHT, such as lab=0.5, not {text!r}.")
     return name, float(weight)

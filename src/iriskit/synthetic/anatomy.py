@@ -17,12 +17,12 @@ class Anatomy:
 
     centre: tuple[float, float]  # midway between the corners, in pixels
     radius: float  # of the iris, in pixels
-    tilt: float
+    tilt: float  # of the line between the corners, in radians
     nose: int  # the side of the inner corner: -1 or 1
-    half_width: float
+    half_width: float  # from the centre to a corner
     upper: float  # the upper lid's height above the corners
-    lower: float
-    skew: float
+    lower: float  # the lower lid's depth below them
+    skew: float  # how far the upper lid's peak leans toward the nose, and the lower's away
     pinch: float  # how much the lids narrow at the inner corner
     limbus: Ellipse
     pupil: Ellipse
@@ -38,42 +38,57 @@ class Anatomy:
         closed: bool,
     ) -> Self:
         """The build comes from `person`; framing, gaze, squint and dilation from `shot`."""
-        radius = min(shape[0] / 4.6, shape[1] / 6.1) * shot.uniform(0.88, 1.12)
-        x, y = shot.normal(0, 0.16 * radius, 2).tolist()
-        centre = shape[1] / 2 + x, shape[0] / 2 + 0.15 * radius + y
+        height, width = shape
+        radius = min(height / 4.6, width / 6.1) * shot.uniform(0.88, 1.12)
+        shift_x, shift_y = shot.normal(0, 0.16 * radius, 2).tolist()
+        centre = (width / 2 + shift_x, height / 2 + 0.15 * radius + shift_y)
         tilt = shot.normal(0, 0.04 + 0.08 * difficulty)
-        half_width, lower = person.uniform(1.9, 2.7), person.uniform(0.5, 0.95)
+        half_width = person.uniform(1.9, 2.7)
+        lower = person.uniform(0.5, 0.95)
         upper = person.uniform(0.9, 1.25) + difficulty * shot.uniform(-0.7, 0.45)
+
         # The iris rides between the lids, a little toward the upper one.
-        up = (lower - upper) / 2 - 0.08 + shot.normal(0, 0.04 + 0.17 * difficulty)
-        aside = float(np.clip(shot.normal(0, 0.12 + 0.7 * difficulty**2), -1.55, 1.55))
-        x, y = from_frame(np.array(aside * radius), np.array(up * radius), centre, tilt)
-        facing = math.sqrt(1 - (aside**2 + min(up**2, 0.5)) / EYEBALL_RADIUS**2)
-        tall = person.uniform(0.96, 1.0)
-        across = tilt + math.atan2(up, aside) + math.pi / 2
-        size = radius * shot.uniform(0.3 - 0.15 * difficulty, 0.5 + 0.22 * difficulty)
+        gaze_v = (lower - upper) / 2 - 0.08 + shot.normal(0, 0.04 + 0.17 * difficulty)
+        gaze_u = float(np.clip(shot.normal(0, 0.12 + 0.7 * difficulty**2), -1.55, 1.55))
+        x, y = from_frame(np.array(gaze_u * radius), np.array(gaze_v * radius), centre, tilt)
+        foreshortening = math.sqrt(1 - (gaze_u**2 + min(gaze_v**2, 0.5)) / EYEBALL_RADIUS**2)
+        long_axis = tilt + math.atan2(gaze_v, gaze_u) + math.pi / 2
+        aspect = person.uniform(0.96, 1.0)  # a cornea is a little wider than it is tall
+        limbus = Ellipse(0, 0, radius, radius * foreshortening, long_axis)
+        limbus = limbus.transformed(np.array([[1, 0, x], [0, aspect, y]]))
+
+        pupil_a = radius * shot.uniform(0.3 - 0.15 * difficulty, 0.5 + 0.22 * difficulty)
+        pupil_b = pupil_a * foreshortening * shot.uniform(0.94, 1)
         # The pupil lies behind the limbus, but the cornea's refraction shows it further forward.
-        dx, dy = person.normal(0, 0.03 * radius, 2) + 0.04 * facing * (np.array([x, y]) - centre)
-        limbus = Ellipse(0, 0, radius, radius * facing, across)
+        refraction = 0.04 * foreshortening * (np.array([x, y]) - centre)
+        dx, dy = person.normal(0, 0.03 * radius, 2) + refraction
+        pupil = Ellipse(x + dx, y + dy, pupil_a, pupil_b, long_axis)
+
+        if closed:  # both edges lie on one line, halfway down to the open lower lid
+            lower = 0.5 * lower
+            upper = -lower
         return cls(
             centre,
             radius,
             tilt,
             nose=int(person.choice([-1, 1])),
             half_width=half_width,
-            upper=-0.5 * lower if closed else upper,
-            lower=0.5 * lower if closed else lower,
+            upper=upper,
+            lower=lower,
             skew=person.uniform(0, 0.35),
             pinch=person.uniform(0, 0.45),
-            limbus=limbus.transformed(np.array([[1, 0, x], [0, tall, y]])),
-            pupil=Ellipse(x + dx, y + dy, size, size * facing * shot.uniform(0.94, 1), across),
+            limbus=limbus,
+            pupil=pupil,
         )
 
     def lids(self, u: Floats) -> tuple[Floats, Floats]:
         """The v of the upper and the lower lid's edge. Past the corners the two have crossed."""
-        t = np.clip(u * (self.nose / self.half_width), -1.5, 1.5)  # 1 at the inner corner
-        arch = (1 - t * t) * (1 - self.pinch * np.exp(-np.square((t - 0.85) / 0.22)))
-        return -self.upper * arch * (1 + self.skew * t), self.lower * arch * (1 - self.skew * t)
+        inward = np.clip(u * (self.nose / self.half_width), -1.5, 1.5)  # 1 at the inner corner
+        narrowing = self.pinch * np.exp(-np.square((inward - 0.85) / 0.22))
+        arch = (1 - inward * inward) * (1 - narrowing)
+        upper = -self.upper * arch * (1 + self.skew * inward)
+        lower = self.lower * arch * (1 - self.skew * inward)
+        return upper, lower
 
     def lid_lines(self, *, gap: float = 0.0) -> tuple[Floats, Floats]:
         """Both lids from corner to corner as (n, 2) points of the picture, `gap` radii outward."""

@@ -1,1 +1,1 @@
-"""Training the network. This is the only part of iriskit that imports torch."""
+"""Train the network and the boundary detectors. No other part of iriskit imports torch."""

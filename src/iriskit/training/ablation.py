@@ -1,11 +1,11 @@
 """The ablation of Lazarski et al.: every variant trained alike, and scored on the same images."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,20 +14,23 @@ from iriskit.datasets.sample import Sample
 from iriskit.errors import InvalidFile
 from iriskit.evaluation.metrics.masks import Counts, class_scores
 from iriskit.evaluation.run import evaluate, summarise
+from iriskit.geometry.shapes import Mask
 from iriskit.io.atomic import replacing
 from iriskit.segmentation.segmenter import Segmenter
 from iriskit.synthetic.render import render_eye
 from iriskit.training import loop
-from iriskit.training.batches import PENS, RENDER_SIZE
 from iriskit.training.hardware import Hardware
 from iriskit.training.model_files import load_trained
 from iriskit.training.recipe import PRESETS, Recipe
+from iriskit.training.sources import PENS, RENDER_SIZE
 
-Scores = dict[str, dict[str, float]]  # by set, then by measure
-TRACED, EXACT = "rendered, wide pen", "rendered, exact"  # the lash scores stand beside the sets'
-_LASH_IMAGES = 60
+Scores: TypeAlias = dict[str, dict[str, float]]  # by set, then by measure
+# The names under which the lash scores stand beside the sets'.
+TRACED = "rendered, wide pen"
+EXACT = "rendered, exact"
+_LASH_IMAGES = 60  # rendered eyes on which lashes are scored, for each column
 
-_SMALL = PRESETS["small"]
+_SMALL = PRESETS["small"]  # the cheapest preset, as there are many runs
 _PAPER_LIKE = replace(
     _SMALL,
     loss=("D",),
@@ -50,15 +53,23 @@ TRAININGS: dict[str, Recipe] = {
     "noise Db": replace(_BEST, noise_loss=("Db",)),
     "noise D+S": replace(_BEST, noise_loss=("D", "S")),
     "noise Db+S": replace(_BEST, noise_loss=("Db", "S")),
-    "one head": replace(_BEST, architecture=replace(_SMALL.architecture, noise=())),
+    "one head": replace(_BEST, architecture=_SMALL.architecture.with_one_head()),
     "as drawn": replace(_BEST, lash_labels="drawn"),
     "thinned": replace(_BEST, lash_labels="thin"),
 }
-# A column is a training and the prior that it is run with.
-COLUMNS: dict[str, tuple[str, bool | Literal["all"]]] = {
-    **{name: (name, recipe.convex) for name, recipe in TRAININGS.items()},
-    "D+P": ("D", "all"),
-    "D+P+NE": ("D", True),
+
+
+class Column(NamedTuple):
+    """One of `TRAININGS`, and the convex prior that it is run with."""
+
+    training: str
+    convex: bool | Literal["all"]
+
+
+COLUMNS = {
+    **{name: Column(name, recipe.convex) for name, recipe in TRAININGS.items()},
+    "D+P": Column("D", convex="all"),
+    "D+P+NE": Column("D", convex=True),
 }
 
 
@@ -73,6 +84,7 @@ class Plan:
     start: str | None = None  # a model of the preset `small`, in place of training the base
 
     def apply(self, samples: Sequence[Sample]) -> list[Sample]:
+        """The samples without the sets left out, and with the people held out in `test`."""
         subjects: dict[str, set[str]] = {}
         for sample in samples:
             subjects.setdefault(sample.set, set()).add(sample.subject)
@@ -87,8 +99,13 @@ class Plan:
             held_out.add((name, subject))
         if unknown:
             raise InvalidFile(f"The data has no labelled image of {', '.join(unknown)}.")
-        moved = [replace(s, split="test") if (s.set, s.subject) in held_out else s for s in samples]
-        return [s for s in moved if s.split == "test" or s.set not in left_out]
+        kept = []
+        for sample in samples:
+            if (sample.set, sample.subject) in held_out:
+                kept.append(replace(sample, split="test"))
+            elif sample.split == "test" or sample.set not in left_out:
+                kept.append(sample)
+        return kept
 
 
 def run_ablation(
@@ -109,53 +126,61 @@ def run_ablation(
         raise InvalidFile("The data has no test image to score on. Name a person with --hold-out.")
     if plan.start and load_trained(plan.start).architecture != _SMALL.architecture:
         raise InvalidFile(f"{plan.start} is not a model of the preset small.")
-    _pin(out / "plan.json", {**vars(plan), "images": len(samples)})
+    _pin(out / "plan.json", {**asdict(plan), "images": len(samples)})
     if plan.start is None and not (out / "base" / "model.onnx").exists():
         announce("Training the base")
         loop.train(samples, out / "base", replace(_SMALL, steps=plan.base_steps), hardware=hardware)
     base = load_trained(plan.start or out / "base")
     encoder = {name: tensor for name, tensor in base.weights.items() if name.startswith("encoder.")}
-    for column, (training, convex) in COLUMNS.items():
-        folder, record = out / "runs" / training, out / "scores" / f"{column}.json"
+    for name, column in COLUMNS.items():
+        record = out / "scores" / f"{name}.json"
         if not record.exists():
-            announce(f"Running {column}")
+            announce(f"Running {name}")
+            folder = out / "runs" / column.training
             if not (folder / "model.onnx").exists():
-                recipe = replace(TRAININGS[training], steps=plan.steps)
+                recipe = replace(TRAININGS[column.training], steps=plan.steps)
                 loop.train(samples, folder, recipe, start=encoder, hardware=hardware)
-            segmenter = Segmenter(model=folder, convex=convex, threads=1)
-            _write(record, summarise(evaluate(segmenter, tests)) | lash_scores(segmenter))
-        yield column, json.loads(record.read_text())
+            segmenter = Segmenter(model=folder, convex=column.convex, threads=1)
+            _write_json(record, summarise(evaluate(segmenter, tests)) | lash_scores(segmenter))
+        yield name, json.loads(record.read_text())
 
 
 def lash_scores(segmenter: Segmenter) -> Scores:
     """The measures of the paper's Table 2, on rendered eyes of identities that no run has seen."""
-    rows: dict[str, list[dict[str, float]]] = {TRACED: [], EXACT: []}
+    against_traced = []
+    against_exact = []
     for identity in range(_LASH_IMAGES):
-        exact, traced = (
-            render_eye(identity, size=RENDER_SIZE, difficulty=0.6, pen=pen)
-            for pen in (None, max(PENS))
-        )
-        seen = segmenter.surest(exact.image)
-        found = seen.masks.eyelashes if seen else None
-        for name, eye in ((TRACED, traced), (EXACT, exact)):
-            truth = eye.masks["eyelashes"]
-            guess = np.zeros_like(truth) if found is None else found
-            scores = class_scores([guess], [truth]) | {"eyelashes_iou": Counts.of(guess, truth).iou}
-            rows[name].append(dict.fromkeys(scores, 0.0) if found is None else scores)
-    return {
-        name: {"images": len(found), **{key: fmean(row[key] for row in found) for key in found[0]}}
-        for name, found in rows.items()
-    }
+        exact = render_eye(identity, size=RENDER_SIZE, difficulty=0.6)
+        traced = render_eye(identity, size=RENDER_SIZE, difficulty=0.6, pen=max(PENS))
+        eye = segmenter.surest(exact.image)
+        found = eye.masks.eyelashes if eye else None
+        against_traced.append(_score_lashes(found, traced.masks["eyelashes"]))
+        against_exact.append(_score_lashes(found, exact.masks["eyelashes"]))
+    return {TRACED: _means(against_traced), EXACT: _means(against_exact)}
 
 
-def _pin(path: Path, plan: dict[str, Any]) -> None:
-    if path.exists() and json.loads(path.read_text()) != json.loads(json.dumps(plan)):
+def _score_lashes(found: Mask | None, truth: Mask) -> dict[str, float]:
+    """Where no eye was found, every measure is zero."""
+    if found is None:
+        return dict.fromkeys(_score_lashes(np.zeros_like(truth), truth), 0.0)
+    return class_scores([found], [truth]) | {"eyelashes_iou": Counts.of(found, truth).iou}
+
+
+def _means(rows: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    means = {measure: fmean(row[measure] for row in rows) for measure in rows[0]}
+    return {"images": len(rows), **means}
+
+
+def _pin(path: Path, plan: Mapping[str, object]) -> None:
+    """Store the plan, and refuse to carry on with another."""
+    as_stored = json.loads(json.dumps(plan))  # with lists for its tuples
+    if path.exists() and json.loads(path.read_text()) != as_stored:
         raise InvalidFile(
             f"{path.parent} holds an ablation with other options or data. Choose another."
         )
-    _write(path, plan)
+    _write_json(path, plan)
 
 
-def _write(path: Path, value: object) -> None:
+def _write_json(path: Path, value: object) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(value, indent=1) + "\n")

@@ -1,5 +1,6 @@
 """Gentle AdaBoost over box features, with hard negatives mined between its rounds. No torch."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,11 +12,16 @@ from iriskit.segmentation.boundary.detector import REACH, Detector, Patches
 from iriskit.segmentation.boundary.kernels import BINS, Array
 from iriskit.segmentation.classical import Picture
 
-_FEATURES, _FEATURES_A_TREE = 1500, 300
+# These values were chosen by trial, for accuracy against the time and memory of training.
+_FEATURES = 1500  # in the pool that a detector chooses from
+_FEATURES_A_TREE = 300  # drawn from the pool
 _ROWS_A_TREE = 6000  # drawn by weight, to choose a tree's splits; its leaves see every row
-_SHRINKAGE = 0.5
+_SHRINKAGE = 0.5  # the share of its Newton step that a tree takes
 _POINTS = 40_000  # positives; and negatives that each round adds
-_LOST = 0.07  # the share of positives that the soft cascade may drop
+_MOST_POINTS_A_SCENE = 60  # of each kind, as neighbours on one boundary are much alike
+_RANGE_SCENES = 100  # from which the range of each feature is taken
+_LOST_POSITIVES = 0.07  # the share that the soft cascade may drop
+_MAX_LOG_WEIGHT = 3  # of a row, as its label may be wrong
 
 
 class Scene(NamedTuple):
@@ -26,19 +32,32 @@ class Scene(NamedTuple):
     negatives: NDArray[np.intp]
 
 
+class _Trees(NamedTuple):
+    """Boosted trees over a table of binned features. The rest is as in `Detector`."""
+
+    columns: Array  # (trees, nodes): the feature that each node tests
+    last_bins: Array  # (trees, nodes): the highest bin that goes left
+    leaves: Array
+    floors: Array
+
+
 def random_features(rng: np.random.Generator, count: int) -> Array:
     """Means, spreads, and Haar-like differences between boxes that touch, mirror or lie apart."""
-    kinds = rng.choice(4, count, p=[0.06, 0.12, 0.4, 0.42])
-    halves = np.exp(rng.uniform(-0.7, 2.2, (count, 2, 2))).astype(int)
+    kinds = rng.choice(4, count, p=[0.06, 0.12, 0.4, 0.42])  # as numbered in `kernels`
+    # Both are (feature, box, axis).
+    half_sizes = np.exp(rng.uniform(-0.7, 2.2, (count, 2, 2))).astype(int)
     centres = np.rint(rng.normal(0, 1, (count, 2, 2)) * rng.uniform(1, 9, (count, 1, 1)))
     layout = rng.integers(0, 5, count)
     for axis in (0, 1):
-        touching, mirrored = layout == axis, layout == axis + 2
-        for chosen in (touching, mirrored):
-            halves[chosen, 1], centres[chosen, 1] = halves[chosen, 0], centres[chosen, 0]
-        centres[touching, 1, axis] += 2 * halves[touching, 0, axis] + 1
+        touching = layout == axis
+        mirrored = layout == axis + 2
+        twins = touching | mirrored
+        half_sizes[twins, 1] = half_sizes[twins, 0]
+        centres[twins, 1] = centres[twins, 0]
+        centres[touching, 1, axis] += 2 * half_sizes[touching, 0, axis] + 1
         centres[mirrored, 1, axis] *= -1
-    boxes = np.concatenate([centres - halves, centres + halves], axis=-1).clip(-REACH, REACH)
+    boxes = np.concatenate([centres - half_sizes, centres + half_sizes], axis=-1)
+    boxes = boxes.clip(-REACH, REACH)
     return np.column_stack([kinds, boxes.reshape(count, 8)]).astype(np.int8)
 
 
@@ -47,65 +66,94 @@ def train_detector(
 ) -> Detector:
     """Boost `rounds[0]` trees, add the negatives that they get wrong, boost afresh, and so on."""
     features = random_features(rng, _FEATURES)
-    each = min(60, -(-_POINTS // len(scenes)))
+    points_a_scene = min(_MOST_POINTS_A_SCENE, math.ceil(_POINTS / len(scenes)))
 
-    def described(scene: Scene, points: NDArray[np.intp]) -> Array:
-        chosen = rng.permutation(points)[:each]
+    def describe(scene: Scene, points: NDArray[np.intp]) -> Array:
+        """Every feature, at some of the points."""
+        chosen = rng.permutation(points)[:points_a_scene]
         return kernels.describe(*Patches(scene.picture).arguments(chosen, features))
 
-    some = [described(s, p) for s in scenes[:: -(-len(scenes) // 100)] for p in s[1:]]
-    low, high = np.quantile(np.concatenate(some), (0.005, 0.995), axis=0).astype(np.float32)
-    step = np.maximum(high - low, 1e-3) / BINS
+    examples = []
+    for scene in scenes[:: math.ceil(len(scenes) / _RANGE_SCENES)]:
+        examples.append(describe(scene, scene.positives))
+        examples.append(describe(scene, scene.negatives))
+    low, high = np.quantile(np.concatenate(examples), (0.005, 0.995), axis=0).astype(np.float32)
+    bin_width = np.maximum(high - low, 1e-3) / BINS
 
     def binned(scene: Scene, points: NDArray[np.intp]) -> Array:
-        return ((described(scene, points) - low) / step).clip(0, BINS - 1).astype(np.uint8)
+        return ((describe(scene, points) - low) / bin_width).clip(0, BINS - 1).astype(np.uint8)
 
-    parts = [binned(scene, scene.positives) for scene in scenes]
-    positives, detector = sum(map(len, parts)), None
-    for trees in rounds:
+    table = np.concatenate([binned(scene, scene.positives) for scene in scenes])
+    positive_count = len(table)
+    detector = None
+    for tree_count in rounds:
+        parts = [table]
         for scene in scenes:
             negatives = scene.negatives
             if detector:
-                scores = detector.scores(Patches(scene.picture), negatives)
-                hardest = np.argsort(-scores)[: 3 * each]
-                negatives = negatives[hardest[scores[hardest] > -1]]
+                negatives = _hard_negatives(detector, scene, 3 * points_a_scene)
             parts.append(binned(scene, negatives))
-        parts = [np.concatenate(parts)]
-        labels = np.where(np.arange(len(parts[0])) < positives, 1, -1).astype(np.int8)
-        columns, edges, leaves, floors = _boost(parts[0], labels, rng, trees, depth)
-        thresholds = (low[columns] + step[columns] * (edges + 1)).astype(np.float32)
-        detector = Detector(features[columns.ravel()], thresholds, leaves, floors)
+        table = np.concatenate(parts)
+        del parts  # a second copy of the table
+        labels = np.where(np.arange(len(table)) < positive_count, 1, -1).astype(np.int8)
+        trees = _boost(table, labels, rng, tree_count, depth)
+        thresholds = low[trees.columns] + bin_width[trees.columns] * (trees.last_bins + 1)
+        tested = features[trees.columns.ravel()]
+        detector = Detector(tested, thresholds.astype(np.float32), trees.leaves, trees.floors)
     assert detector
     return detector
 
 
+def _hard_negatives(detector: Detector, scene: Scene, most: int) -> NDArray[np.intp]:
+    """The negatives that score highest, except those that are clearly rejected."""
+    scores = detector.scores(Patches(scene.picture), scene.negatives)
+    hardest = np.argsort(-scores)[:most]
+    return scene.negatives[hardest[scores[hardest] > -1]]
+
+
 def _boost(
-    table: Array, labels: Array, rng: np.random.Generator, trees: int, depth: int
-) -> tuple[Array, Array, Array, Array]:
+    table: Array, labels: Array, rng: np.random.Generator, tree_count: int, depth: int
+) -> _Trees:
     """Each tree is the weighted least-squares fit to the labels: a Newton step on exp(-y F)."""
-    nodes, is_positive = 2**depth - 1, labels > 0
-    columns, edges = np.zeros((2, trees, nodes), np.intp)
-    leaves, floors = np.zeros((trees, nodes + 1), np.float32), np.zeros(trees, np.float32)
-    by_column, totals = np.ascontiguousarray(table.T), np.zeros(len(table), np.float32)
-    passing = is_positive.copy()
-    for tree in range(trees):
-        weights = np.exp(np.minimum(-labels * totals, 3), dtype=np.float64)  # labels may be wrong
-        edges_of_rows = np.cumsum(weights)
-        draws = (np.arange(_ROWS_A_TREE) + rng.random()) * (edges_of_rows[-1] / _ROWS_A_TREE)
-        rows = np.searchsorted(edges_of_rows[:-1], draws)
+    nodes = 2**depth - 1
+    trees = _Trees(
+        columns=np.zeros((tree_count, nodes), np.intp),
+        last_bins=np.zeros((tree_count, nodes), np.intp),
+        leaves=np.zeros((tree_count, nodes + 1), np.float32),
+        floors=np.zeros(tree_count, np.float32),
+    )
+    by_column = np.ascontiguousarray(table.T)
+    scores = np.zeros(len(table), np.float32)
+    surviving_positives = labels > 0
+    for tree in range(tree_count):
+        weights = np.exp(np.minimum(-labels * scores, _MAX_LOG_WEIGHT), dtype=np.float64)
+        rows = _draw_rows(rng, weights)
         offered = np.sort(rng.choice(table.shape[1], _FEATURES_A_TREE, replace=False))
-        at = np.zeros(len(table), np.uint8)
+
+        node_of_row = np.zeros(len(table), np.uint8)
         for node in range(nodes):
-            here = at == node
-            column, edge = kernels.best_split(table, rows[here[rows]], labels, offered)
-            columns[tree, node], edges[tree, node] = column, edge
-            at += here * (np.uint8(node + 1) + (by_column[column] > edge))
-        at -= np.uint8(nodes)
-        lean, mass = (np.bincount(at, w, nodes + 1) for w in (weights * labels, weights))
-        leaves[tree] = _SHRINKAGE * lean / (mass + 1)
-        totals += leaves[tree][at]
+            is_here = node_of_row == node
+            column, last_bin = kernels.best_split(table, rows[is_here[rows]], labels, offered)
+            trees.columns[tree, node] = column
+            trees.last_bins[tree, node] = last_bin
+            goes_right = by_column[column] > last_bin
+            node_of_row += is_here * (np.uint8(node + 1) + goes_right)  # to 2n + 1 or 2n + 2
+        leaf_of_row = node_of_row - np.uint8(nodes)
+
+        label_sums = np.bincount(leaf_of_row, weights * labels, nodes + 1)
+        weight_sums = np.bincount(leaf_of_row, weights, nodes + 1)
+        trees.leaves[tree] = _SHRINKAGE * label_sums / (weight_sums + 1)
+        scores += trees.leaves[tree][leaf_of_row]
+
         # Early trees may drop the most, as they save the most work.
-        share = _LOST / (tree + 8) / np.log1p(trees / 8)
-        floors[tree] = min(np.quantile(totals[passing], share), 0)
-        passing &= totals >= floors[tree]
-    return columns, edges, leaves, floors
+        dropped_share = _LOST_POSITIVES / (tree + 8) / np.log1p(tree_count / 8)
+        trees.floors[tree] = min(np.quantile(scores[surviving_positives], dropped_share), 0)
+        surviving_positives &= scores >= trees.floors[tree]
+    return trees
+
+
+def _draw_rows(rng: np.random.Generator, weights: Array) -> Array:
+    """Systematic resampling: evenly spaced draws, so that each row comes up by its weight."""
+    cumulative = np.cumsum(weights)
+    draws = (np.arange(_ROWS_A_TREE) + rng.random()) * (cumulative[-1] / _ROWS_A_TREE)
+    return np.searchsorted(cumulative[:-1], draws)

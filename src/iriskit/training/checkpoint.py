@@ -1,21 +1,22 @@
-"""The state of an unfinished run, as safetensors: nothing in a run's folder is a pickle."""
+"""The state of an unfinished run, and the check that only the same run resumes from it."""
 
+import hashlib
 import json
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor, nn
 
-from iriskit.errors import InvalidFile, require_version
-from iriskit.io.atomic import replacing
+from iriskit.datasets.sample import Sample
+from iriskit.errors import InvalidFile
 from iriskit.models.weights import ModelInfo
-from iriskit.training.recipe import Architecture
-
-FORMAT_VERSION = 2
+from iriskit.training.model_files import Trained
+from iriskit.training.recipe import Architecture, Recipe
+from iriskit.training.tensor_files import read_tensors, write_tensors
 
 
 @dataclass
@@ -25,25 +26,30 @@ class RunState:
     step: int = 0
     seconds: float = 0.0
     done: float = 0.0  # the share of the budget spent
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: list[dict[str, float]] = field(default_factory=list)  # the rows of `curves.csv`
 
 
-def write_tensors(path: Path, tensors: dict[str, Tensor], notes: dict[str, Any]) -> None:
-    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    with replacing(path) as draft:
-        draft.write_bytes(
-            save(plain, {"iriskit": json.dumps({"format_version": FORMAT_VERSION, **notes})})
-        )
+def describe_run(
+    recipe: Recipe,
+    samples: Sequence[Sample],
+    start: Mapping[str, Tensor],
+    teacher: Trained | None,
+    max_minutes: float | None,
+) -> dict[str, object]:
+    """What must be the same for a run to carry on from a checkpoint."""
+    names = sorted(f"{sample.set}/{sample.image.name}" for sample in samples)
+    return {
+        **asdict(recipe),
+        "images": hashlib.sha256(os.fsencode("\n".join(names))).hexdigest(),
+        "start": _digest(start),
+        "teacher": _digest(teacher.weights) if teacher else None,
+        "max_minutes": max_minutes,
+    }
 
 
-def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    try:
-        with safe_open(path, "pt") as file:
-            notes = json.loads((file.metadata() or {})["iriskit"])
-            require_version(path, notes["format_version"], FORMAT_VERSION)
-            return {name: file.get_tensor(name) for name in file.keys()}, notes  # noqa: SIM118
-    except (SafetensorError, KeyError, ValueError) as error:
-        raise InvalidFile(f"{path} is damaged, or was not made by `iriskit train`.") from error
+def _digest(weights: Mapping[str, Tensor]) -> str:
+    content = b"".join(weights[name].numpy().tobytes() for name in sorted(weights))
+    return hashlib.sha256(content).hexdigest()
 
 
 def save_checkpoint(
@@ -51,29 +57,22 @@ def save_checkpoint(
     network: nn.Module,
     optimiser: torch.optim.Optimizer,
     state: RunState,
-    run: dict[str, Any],
+    run: Mapping[str, object],
 ) -> None:
-    """`run` describes the recipe and the data, so that another run cannot resume from this one."""
+    """`run` is from `describe_run`, so that another run cannot resume from this one."""
     tensors = {f"network/{name}": tensor for name, tensor in network.state_dict().items()}
     for index, moments in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": tensor for name, tensor in moments.items()}
+        for name, tensor in moments.items():
+            tensors[f"{index}/{name}"] = tensor
     write_tensors(path, tensors, {"state": asdict(state), "run": run})
 
 
-def _upgraded(run: dict[str, Any]) -> dict[str, Any]:
-    """A run of version 1, with the settings that version 2 added."""
-    return {"echoes": 1, "teacher": None, **run} | {
-        "architecture": asdict(Architecture.from_json(run["architecture"])),
-        "info": asdict(ModelInfo.from_json(run["info"])),
-    }
-
-
 def load_checkpoint(
-    path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, run: dict[str, Any]
+    path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, run: Mapping[str, object]
 ) -> RunState:
+    """Restore the network and the optimiser, if the checkpoint is one of this `run`."""
     tensors, notes = read_tensors(path)
-    then, now = json.loads(json.dumps([_upgraded(notes["run"]), run]))
-    if changed := [key for key, value in now.items() if then.get(key) != value]:
+    if changed := _differences(_upgraded(notes["run"]), run):
         raise InvalidFile(
             f"{path.parent} holds a run that differs from this one in: {', '.join(changed)}. "
             "Repeat its command to carry on, or choose another folder."
@@ -90,3 +89,21 @@ def load_checkpoint(
         for name in ("exp_avg", "exp_avg_sq"):
             moments[name] = torch.empty_like(parameter).copy_(moments[name])
     return RunState(**notes["state"])
+
+
+def _upgraded(run: Mapping[str, Any]) -> dict[str, object]:
+    """A stored run, with the defaults of the settings that version 1 lacks."""
+    return {
+        "echoes": 1,
+        "teacher": None,
+        **run,
+        "architecture": asdict(Architecture.from_json(run["architecture"])),
+        "info": asdict(ModelInfo.from_json(run["info"])),
+    }
+
+
+def _differences(stored: Mapping[str, object], wanted: Mapping[str, object]) -> list[str]:
+    # Both pass through JSON, where a tuple and a list are the same.
+    stored = json.loads(json.dumps(stored))
+    wanted = json.loads(json.dumps(wanted))
+    return [key for key, value in wanted.items() if stored.get(key) != value]

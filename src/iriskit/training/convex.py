@@ -9,31 +9,42 @@ import math
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from iriskit.models.weights import CONVEX_PRIOR
-from iriskit.training.model_files import to_onnx
+from iriskit.training.differences import central_differences
+from iriskit.training.onnx_export import to_onnx
 
-RADII = (15, 10, 5, 3, 1)
-_CYCLES = 12
-_SMOOTHING_STEPS = 2
+RADII = (15, 10, 5, 3, 1)  # of the neighbourhoods, in pixels of a map, from coarse to fine
+_CYCLES = 12  # times through the radii; a fixed number, so that the export has no loop
+_SMOOTHING_STEPS = 2  # before the points are added
 _SMOOTHING_WEIGHT = 0.5  # lambda; epsilon is 1
+_TAIL = 5  # standard deviations at which a Gaussian is cut
 
 
-def _gaussian(size: int, sigma: float, like: Tensor) -> Tensor:
-    """The matrix that blurs along one axis. On small maps it beats a wide convolution."""
+class _Blur:
+    """A Gaussian blur as two matrix products. On small maps it beats a wide convolution."""
+
+    def __init__(self, sigma: float, like: Tensor) -> None:
+        height, width = like.shape[1:]
+        self.sigma = sigma
+        self._rows = _gaussian_matrix(height, sigma, like)
+        self._columns = _gaussian_matrix(width, sigma, like)
+
+    def __call__(self, maps: Tensor) -> Tensor:
+        return self._rows @ maps @ self._columns
+
+
+def _gaussian_matrix(size: int, sigma: float, like: Tensor) -> Tensor:
     places = torch.arange(size, dtype=like.dtype, device=like.device)
-    # Cutting the tails keeps denormal numbers, which are slow, out of the products.
-    spread = ((places[:, None] - places) / sigma) ** 2
+    squares = ((places[:, None] - places) / sigma) ** 2
     total = sum(math.exp(-((step / sigma) ** 2) / 2) for step in range(-50, 51))
-    return torch.where(spread < 25, torch.exp(-spread.clamp(max=25) / 2) / total, 0)
+    # Cutting the tails keeps denormal numbers, which are slow, out of the products.
+    return torch.where(squares < _TAIL**2, torch.exp(-squares.clamp(max=_TAIL**2) / 2) / total, 0)
 
 
 def _coverage(logits: Tensor) -> Tensor:
     """How much of each pixel lies where the logits are above zero, however steep they are."""
-    padded = functional.pad(logits, (1, 1, 1, 1), mode="replicate")
-    across = padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2]
-    down = padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1]
+    across, down = central_differences(logits)
     return (2 * logits / torch.sqrt(across**2 + down**2 + 1e-6) + 0.5).clamp(0, 1)
 
 
@@ -41,24 +52,20 @@ class ConvexPrior(nn.Module):
     """A region's logits (N, H, W) to the share of each pixel that its convex completion covers."""
 
     def forward(self, logits: Tensor) -> Tensor:
-        height, width = logits.shape[1:]
-        rows, columns = _gaussian(height, 1, logits), _gaussian(width, 1, logits)
+        smooth = _Blur(1, logits)
         smoothed = logits
         for _ in range(_SMOOTHING_STEPS):
-            smoothed = logits - _SMOOTHING_WEIGHT * (1 - 2 * (rows @ smoothed.sigmoid() @ columns))
+            smoothed = logits - _SMOOTHING_WEIGHT * (1 - 2 * smooth(smoothed.sigmoid()))
 
         # A Gaussian stands in for the disc of equal spread: it is separable, and as symmetric.
-        blurs = [
-            (r / 2, _gaussian(height, r / 2, logits), _gaussian(width, r / 2, logits))
-            for r in RADII
-        ]
+        blurs = [_Blur(radius / 2, logits) for radius in RADII]
         region = _coverage(smoothed.detach())
-        for sigma, rows, columns in blurs * _CYCLES:
-            # At this gain a straight edge maps onto itself, to a fraction of a pixel.
-            gain = sigma * math.sqrt(2 * math.pi)
-            region = torch.maximum(
-                region, (gain * (rows @ region @ columns - 0.5) + 0.5).clamp(max=1)
-            )
+        for _ in range(_CYCLES):
+            for blur in blurs:
+                # At this gain a straight edge maps onto itself, to a fraction of a pixel.
+                gain = blur.sigma * math.sqrt(2 * math.pi)
+                surrounded = (gain * (blur(region) - 0.5) + 0.5).clamp(max=1)
+                region = torch.maximum(region, surrounded)
 
         # The projection has no useful gradient, so the smoothed region's passes straight through.
         soft = smoothed.sigmoid()

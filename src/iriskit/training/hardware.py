@@ -1,5 +1,6 @@
 """Where training runs: devices, threads and the processes that prepare batches."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -12,7 +13,8 @@ from iriskit.errors import IriskitError
 from iriskit.parallel.threads import usable_cores
 from iriskit.training.batches import Batch, Batches
 
-_MOST_WORKERS = 16
+_MOST_WORKERS = 16  # processes for each device, as each one holds its own copy of torch
+_PREFETCH = 4  # batches that a worker keeps ready, to even out slow images
 
 
 @dataclass(frozen=True)
@@ -29,27 +31,31 @@ class Hardware:
     def _workers(self) -> int:
         if self.workers is not None:
             return self.workers
-        # A core trains about a third as fast as one prepares; a GPU outruns them all.
-        wanted = self._cores - 1 if self.device == "cuda" else -(-(self._cores - 1) // 3)
+        spare_cores = self._cores - 1
+        # A GPU outruns all the cores. On a CPU, one core prepares batches for about three.
+        wanted = spare_cores if self.device == "cuda" else math.ceil(spare_cores / 3)
         return min(wanted, _MOST_WORKERS)
 
     def launch(self) -> Fabric:
         """Start Lightning, which runs this program again for each further device."""
-        gpus = torch.cuda.device_count() if self.device == "cuda" else None
-        if gpus is not None and gpus < self.devices:
-            raise IriskitError(
-                f"{self.devices} CUDA device(s) were asked for, and torch sees {gpus}."
-            )
-        is_mixed = gpus and torch.cuda.is_bf16_supported(including_emulation=False)
+        has_bfloat16 = False
+        if self.device == "cuda":
+            gpus = torch.cuda.device_count()
+            if gpus < self.devices:
+                raise IriskitError(
+                    f"{self.devices} CUDA device(s) were asked for, and torch sees {gpus}."
+                )
+            has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
         fabric = Fabric(
             accelerator=self.device,
             devices=self.devices,
             strategy="ddp" if self.devices > 1 else "auto",
-            precision="bf16-mixed" if is_mixed else "32-true",
+            precision="bf16-mixed" if has_bfloat16 else "32-true",
         )
         fabric.launch()
         # Threads that must share a core wait on each other; OMP_NUM_THREADS can lower this further.
-        torch.set_num_threads(max(1, min(torch.get_num_threads(), self._cores - self._workers)))
+        threads = min(torch.get_num_threads(), self._cores - self._workers)
+        torch.set_num_threads(max(1, threads))
         return fabric
 
     def load(self, stream: Batches, numbers: Iterable[int]) -> Iterator[Batch]:
@@ -61,11 +67,10 @@ class Hardware:
             sampler=numbers,
             num_workers=workers,
             pin_memory=self.device == "cuda",
-            prefetch_factor=4 if workers else None,
+            prefetch_factor=_PREFETCH if workers else None,
             worker_init_fn=_single_threaded,
-            multiprocessing_context="spawn"
-            if workers
-            else None,  # forking a threaded process can hang
+            # Forking a threaded process can hang.
+            multiprocessing_context="spawn" if workers else None,
         )
 
 

@@ -10,11 +10,13 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
+
+from iriskit.training.differences import central_differences
 
 MAX_SURFACE_WEIGHT = 0.95  # at 1, eq. 5 would drop Dice altogether
-_PIXELS = (-2, -1)
-_TINY = 1e-8
+_PIXELS = (-2, -1)  # the axes of a map
+_TINY = 1e-8  # keeps logarithms and quotients finite
+_SMOOTHING = 1e-6  # pixels; just enough that an absent class scores 0, not 0/0
 
 
 def dice_loss(
@@ -23,23 +25,26 @@ def dice_loss(
     *,
     known: Tensor | float = 1.0,
     weights: Tensor | float = 1.0,
-    smoothing: float = 1e-6,
+    smoothing: float = _SMOOTHING,
 ) -> Tensor:
     """Eq. 1, summed over the classes with these `weights`. `smoothing` spares an absent class."""
     seen = known * probabilities
     overlap = (seen * targets).sum(_PIXELS)
     sizes = (seen * probabilities).sum(_PIXELS) + (known * targets * targets).sum(_PIXELS)
-    return (weights * (1 - (2 * overlap + smoothing) / (sizes + smoothing))).sum(-1)
+    dice = (2 * overlap + smoothing) / (sizes + smoothing)
+    return (weights * (1 - dice)).sum(-1)
 
 
 def class_weights(targets: Tensor, *, known: Tensor | float = 1.0) -> Tensor:
     """`N / (K * N_k)` for each class, counted over the whole batch; 0 for an absent class."""
     classes = targets.shape[-3]
-    present, seen = (
-        (known * pixels).sum(_PIXELS).reshape(-1, classes).sum(0)
-        for pixels in (targets, torch.ones_like(targets))
-    )
-    return torch.where(present > 0, seen / (classes * present.clamp(min=1)), 0)
+
+    def count(pixels: Tensor) -> Tensor:
+        return (known * pixels).sum(_PIXELS).reshape(-1, classes).sum(0)
+
+    in_class = count(targets)
+    in_all = count(torch.ones_like(targets))
+    return torch.where(in_class > 0, in_all / (classes * in_class.clamp(min=1)), 0)
 
 
 def balanced_dice_loss(
@@ -48,7 +53,7 @@ def balanced_dice_loss(
     *,
     known: Tensor | float = 1.0,
     weights: Tensor | float = 1.0,
-    smoothing: float = 1e-6,
+    smoothing: float = _SMOOTHING,
 ) -> Tensor:
     """Dice weighted by `class_weights`, which are scaled to a mean of 1 over the classes present.
 
@@ -68,10 +73,8 @@ def cross_entropy(probabilities: Tensor, targets: Tensor) -> Tensor:
 
 def boundary_band(masks: Tensor) -> Tensor:
     """1 on the pixels on both sides of a mask's edge. Soft masks give a band of fading weights."""
-    padded = functional.pad(masks, (1, 1, 1, 1), mode="replicate")
-    across = (padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]).abs()
-    down = (padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]).abs()
-    return torch.maximum(across, down)
+    across, down = central_differences(masks)
+    return torch.maximum(across.abs(), down.abs())
 
 
 def boundary_loss(
@@ -81,7 +84,8 @@ def boundary_loss(
 
     A band that weighs less than `floor` counts as that much, so a speck cannot rule a batch.
     """
-    band = boundary_band(targets).amax(-3) if band is None else band
+    if band is None:
+        band = boundary_band(targets).amax(-3)
     weighted = (band * cross_entropy(probabilities, targets)).sum(_PIXELS)
     return weighted / band.sum(_PIXELS).clamp(min=floor)
 
@@ -92,7 +96,8 @@ def signed_distance(targets: Tensor) -> Tensor:
     distances = np.zeros(masks.shape, np.float32)
     for mask, distance in zip(masks, distances, strict=True):
         if mask.any() and not mask.all():
-            outside, inside = (cv2.distanceTransform(m, cv2.DIST_L2, 0) for m in (1 - mask, mask))
+            outside = cv2.distanceTransform(1 - mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+            inside = cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
             distance[:] = outside - inside
     return torch.from_numpy(distances).reshape(targets.shape).to(targets.device)
 

@@ -10,16 +10,29 @@ from torch.nn import functional
 
 from iriskit.training.recipe import Architecture
 
+STRIDE = 16  # input pixels to one of the coarsest features; an input's sides are multiples of it
+_GEOMETRY_MAPS = 3  # the opening, the limbus disc and the pupil disc
+_NOISE_MAPS = 2  # lashes and reflections
+_OUTLINE_MAPS = 2  # both discs again, as ellipses label them
+
+
+def _linear(inputs: int, outputs: int) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 1, bias=False)
+
 
 def _pointwise(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
-    )
+    return nn.Sequential(_linear(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 def _separable(inputs: int, outputs: int, rate: int = 1) -> nn.Sequential:
     depthwise = nn.Conv2d(inputs, inputs, 3, padding=rate, dilation=rate, groups=inputs, bias=False)
     return nn.Sequential(depthwise, *_pointwise(inputs, outputs))
+
+
+def _pyramid(inputs: int, outputs: int, rates: tuple[int, ...]) -> nn.ModuleList:
+    """The branches of an ASPP: a pointwise one, and an atrous one for each rate."""
+    atrous = [_separable(inputs, outputs, rate) for rate in rates]
+    return nn.ModuleList([_pointwise(inputs, outputs), *atrous])
 
 
 def _logits(inputs: int, maps: int) -> nn.Conv2d:
@@ -41,15 +54,14 @@ class Encoder(nn.Module):
 
     def __init__(self, name: str, *, pretrained: bool, whole: bool) -> None:
         super().__init__()
-        logging.getLogger("timm").setLevel(
-            logging.ERROR
-        )  # it remarks on the classifier we leave out
+        # timm remarks on the classifier that we leave out.
+        logging.getLogger("timm").setLevel(logging.ERROR)
         body: Any = timm.create_model(
             name,
             pretrained=pretrained,
             in_chans=1,
             features_only=True,
-            output_stride=16 if whole else 32,
+            output_stride=STRIDE if whole else 32,
             out_indices=(1, 4) if whole else (0, 1, 2, 3),
         )
         stages = body.feature_info.get_dicts()[::-1]
@@ -65,7 +77,7 @@ class Encoder(nn.Module):
 class Context(nn.Module):
     """A vision transformer's tokens as a map. It knows much of the world, but no fine detail."""
 
-    _SHAPE = (192, 256)
+    _SHAPE = (192, 256)  # pixels: the preset `teacher`'s input, which its position codes fit
 
     def __init__(self, name: str, *, pretrained: bool) -> None:
         super().__init__()
@@ -74,7 +86,7 @@ class Context(nn.Module):
             pretrained=pretrained,
             in_chans=1,
             img_size=self._SHAPE,
-            patch_size=16,
+            patch_size=STRIDE,
             drop_path_rate=0.1,
         )
         self.channels: int = body.num_features
@@ -91,8 +103,7 @@ class ASPP(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, rates: tuple[int, ...]) -> None:
         super().__init__()
-        atrous = [_separable(inputs, outputs, rate) for rate in rates]
-        self.branches = nn.ModuleList([_pointwise(inputs, outputs), *atrous])
+        self.branches = _pyramid(inputs, outputs, rates)
         self.pooled = nn.Conv2d(inputs, outputs, 1)
         self.project = _pointwise(outputs * len(self.branches), outputs)
 
@@ -109,12 +120,12 @@ class LightHead(nn.Module):
     ) -> None:
         super().__init__()
         self.aspp = ASPP(features[0], widths[0], rates)
-        steps = list(zip(widths, widths[1:], features[1:], strict=False))
-        self.narrow = nn.ModuleList(nn.Conv2d(old, new, 1, bias=False) for old, new, _ in steps)
-        self.skips = nn.ModuleList(nn.Conv2d(skip, new, 1, bias=False) for _, new, skip in steps)
-        self.mix = nn.ModuleList(_separable(new, new) for _, new, _ in steps)
+        steps = range(1, len(widths))  # each doubles the resolution
+        self.narrow = nn.ModuleList(_linear(widths[step - 1], widths[step]) for step in steps)
+        self.skips = nn.ModuleList(_linear(features[step], widths[step]) for step in steps)
+        self.mix = nn.ModuleList(_separable(widths[step], widths[step]) for step in steps)
         self.logits = _logits(widths[-1], maps)
-        self.remaining = 2 ** (len(features) - len(widths))
+        self.remaining = 2 ** (len(features) - len(widths))  # the factor up to half size
 
     def forward(self, features: list[Tensor]) -> Tensor:
         maps = self.aspp(features[0])
@@ -132,9 +143,9 @@ class DeepLabHead(nn.Module):
         self, features: list[int], widths: tuple[int, ...], rates: tuple[int, ...], maps: int
     ) -> None:
         super().__init__()
-        (deep, shallow), (width, skip) = features, widths
-        atrous = [_separable(deep, width, rate) for rate in rates]
-        self.branches = nn.ModuleList([_pointwise(deep, width), *atrous])
+        deep, shallow = features
+        width, skip = widths
+        self.branches = _pyramid(deep, width, rates)
         self.pooled = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Conv2d(deep, width, 1), nn.ReLU())
         self.project = _pointwise(width * (len(rates) + 2), width)
         self.skip = _pointwise(shallow, skip)
@@ -144,9 +155,8 @@ class DeepLabHead(nn.Module):
     def forward(self, features: list[Tensor]) -> Tensor:
         deep, shallow = features
         pyramid = [branch(deep) for branch in self.branches]
-        context = self.project(
-            torch.cat([*pyramid, self.pooled(deep).expand_as(pyramid[0])], dim=1)
-        )
+        pooled = self.pooled(deep).expand_as(pyramid[0])
+        context = self.project(torch.cat([*pyramid, pooled], dim=1))
         maps = self.mix(torch.cat([_enlarge(context, 4), self.skip(shallow)], dim=1))
         return _enlarge(self.logits(maps), 2)
 
@@ -164,21 +174,29 @@ class TwoHeadedNetwork(nn.Module):
         self.encoder = Encoder(
             architecture.encoder, pretrained=pretrained, whole=architecture.deeplab
         )
-        channels, rates, noise = [*self.encoder.channels], architecture.rates, architecture.noise
+        channels = list(self.encoder.channels)
         self.context = None
         if architecture.context:
             self.context = Context(architecture.context, pretrained=pretrained)
             channels[0] += self.context.channels
         head = DeepLabHead if architecture.deeplab else LightHead
-        self._leading = 3 if noise else 5
-        maps = self._leading + 2 * architecture.outlines
-        self.geometry = head(channels, architecture.geometry, rates, maps)
-        self.noise = head(channels, noise, rates, maps=2) if noise else None
+        self._maps_before_outlines = _GEOMETRY_MAPS
+        if not architecture.noise:
+            self._maps_before_outlines += _NOISE_MAPS
+        maps = self._maps_before_outlines
+        if architecture.outlines:
+            maps += _OUTLINE_MAPS
+        self.geometry = head(channels, architecture.geometry, architecture.rates, maps)
+        self.noise = None
+        if architecture.noise:
+            self.noise = head(channels, architecture.noise, architecture.rates, _NOISE_MAPS)
 
     def forward(self, images: Tensor) -> Tensor:
         features = self.encoder(images)
         if self.context:
             features[0] = torch.cat([features[0], self.context(images, features[0])], dim=1)
-        first, *outlines = self.geometry(features).split(self._leading, dim=1)
-        noise = [self.noise(features)] if self.noise else []
-        return torch.cat([first, *noise, *outlines], dim=1)
+        leading, *outlines = self.geometry(features).split(self._maps_before_outlines, dim=1)
+        maps = [leading]
+        if self.noise:
+            maps.append(self.noise(features))
+        return torch.cat([*maps, *outlines], dim=1)

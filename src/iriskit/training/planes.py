@@ -2,6 +2,6 @@
 
 CLASSES = ("background", "sclera", "iris", "pupil")  # the paper's four, which sum to one
 DISCS = ("limbus_disc", "pupil_disc")  # whole, as ellipses label them
-GEOMETRY = (*CLASSES, *DISCS, "usable")
-NOISE = ("eyelashes", "reflections")
-PLANES = (*GEOMETRY, *NOISE)
+GEOMETRY = (*CLASSES, *DISCS, "usable")  # scored with the geometry head's loss
+NOISE = ("eyelashes", "reflections")  # scored with the noise head's
+PLANES = (*GEOMETRY, *NOISE)  # in the order of a batch's targets

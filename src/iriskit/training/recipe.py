@@ -1,12 +1,15 @@
 """What decides a training run, and the presets that fill it in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 from iriskit.models.weights import OUTLINES, OUTPUTS, ModelInfo
 
 # Dice, class-balanced Dice, boundary and surface are the paper's; plain cross-entropy is ours.
 LOSS_TERMS = ("D", "Db", "B", "S", "E")
+# Rendered lashes are labelled exactly, or by two pens and then perhaps aligned.
+LashLabels: TypeAlias = Literal["exact", "drawn", "thin", "thicken"]
 
 
 def loss_terms(text: str) -> tuple[str, ...]:
@@ -31,15 +34,20 @@ class Architecture:
     encoder: str  # a timm model name
     geometry: tuple[int, ...]
     noise: tuple[int, ...]
-    rates: tuple[int, ...] = (2, 4)
+    rates: tuple[int, ...] = (2, 4)  # the dilations of the ASPP's branches
     deeplab: bool = False
     outlines: bool = False  # two more discs, for the ellipses alone
     context: str = ""  # a timm vision transformer, whose tokens join the encoder's features
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        lists: dict[str, Any] = {key: tuple(fields[key]) for key in ("geometry", "noise", "rates")}
-        return cls(**fields | lists)
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        arguments = dict(fields)
+        for name in ("geometry", "noise", "rates"):
+            arguments[name] = tuple(fields[name])
+        return cls(**arguments)
+
+    def with_one_head(self) -> Self:
+        return replace(self, noise=())
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class Recipe:
     steps: int = 11_000
     batch_size: int = 8
     echoes: int = 1  # how often an example is learnt from, on average
-    encoder_rate: float = 1.2e-3
+    encoder_rate: float = 1.2e-3  # the peak learning rates
     decoder_rate: float = 4e-3
     weight_decay: float = 0.02
     decay: Literal["cosine", "polynomial"] = "cosine"
@@ -62,17 +70,19 @@ class Recipe:
     ellipse_weight: float = 0.6
     convex: bool | Literal["all"] = False  # train through the convex prior, as in `Segmenter`
     extra_augmentations: bool = True  # ours, on top of the paper's
-    # Rendered lashes are labelled exactly, or by two pens and then perhaps aligned.
-    lash_labels: Literal["exact", "drawn", "thin", "thicken"] = "exact"
+    lash_labels: LashLabels = "exact"
     pretrained: bool = True  # start the encoder from ImageNet weights
     seed: int = 0
     # How often each source is drawn, relative to the others. A set left unnamed has 1.
     shares: dict[str, float] = field(default_factory=dict)
 
 
-_LARGE, _SMALL = "mobilenetv3_large_100.ra_in1k", "mobilenetv3_small_100.lamb_in1k"
+# The encoders, by timm's names: MobileNetV3 trained on ImageNet, and DINOv2's ViT-S.
+_LARGE = "mobilenetv3_large_100.ra_in1k"
+_SMALL = "mobilenetv3_small_100.lamb_in1k"
 _DINO = "vit_small_patch14_reg4_dinov2.lvd142m"
 _OUTLINED = OUTPUTS + OUTLINES
+# The values of the presets were chosen by trial, except those of `paper`.
 _FOR_GPU = Recipe(
     Architecture(_LARGE, (96, 48, 32, 16), (32, 16, 16, 16), outlines=True),
     ModelInfo((192, 256), iris_radius=64, outputs=_OUTLINED, overview_shape=(112, 160)),
@@ -133,6 +143,6 @@ PRESETS = {
 def fine_tuning(architecture: Architecture, info: ModelInfo) -> Recipe:
     """The recipe that tunes a trained network to new images."""
     recipe = Recipe(architecture, info, steps=1500, encoder_rate=4e-4, decoder_rate=1.2e-3)
-    return (
-        replace(recipe, ellipse_weight=_FOR_GPU.ellipse_weight) if architecture.outlines else recipe
-    )
+    if architecture.outlines:  # they learn the ellipses, which leaves the other maps to the masks
+        return replace(recipe, ellipse_weight=_FOR_GPU.ellipse_weight)
+    return recipe

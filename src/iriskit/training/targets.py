@@ -2,7 +2,8 @@
 
 A target says what each plane holds and where that is known. Besides the labels themselves, it
 holds what follows from them with certainty. Without that, a set that labels only the iris would
-leave the network free to put anything in the other maps.
+leave the network free to put anything in the other maps. The margins of these inferences are in
+iris radii, and were chosen by trial.
 """
 
 import math
@@ -17,8 +18,12 @@ from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.training.planes import PLANES
 
-_RAYS = 72
-_EYE_REACH = (4.2, 2.6)  # no opening lies further across or up and down from the iris, in radii
+_RAYS = 72  # from the middle of the iris, one every 5 degrees
+# Iris radii from the iris that no opening goes past, however far the eye is turned.
+_OPENING_REACH_X = 4.2
+_OPENING_REACH_Y = 2.6
+_SPECK = 0.05  # a piece of a mask under this share of the largest one's area is a slip of the pen
+_WHOLE_SHARE = 0.62  # a hull that fills this much of its enclosing circle fixes the limbus
 
 
 @dataclass
@@ -43,6 +48,10 @@ class Targets:
     def forget(self, plane: str, where: Mask) -> None:
         self.known[PLANES.index(plane)] &= ~where
 
+    def keep_only(self, where: Mask) -> None:
+        """Forget every plane elsewhere."""
+        self.known &= where
+
     def clear(self, where: Mask | bool = True) -> None:
         """Say that no part of an eye lies here."""
         for plane in PLANES:
@@ -62,23 +71,34 @@ class Outline:
     limbus: Ellipse
     is_whole: bool  # whether `limbus` is labelled, or enough is seen to trust the enclosing circle
 
+    @property
+    def has_area(self) -> bool:
+        return len(self.hull) >= 3
+
+    def limbus_in(self, view: View) -> Ellipse:
+        return self.limbus.transformed(view.matrix)
+
 
 def outline_of(labelled: Labelled) -> Outline | None:
     """None where nothing says where an iris is."""
-    hull = np.empty((0, 2), np.float32)
-    mask = labelled.masks.get("iris", labelled.masks.get("usable"))
-    if mask is not None and mask.any():
-        contours = outlines(mask)
-        largest = max(map(cv2.contourArea, contours))
-        pieces = [contour for contour in contours if cv2.contourArea(contour) >= 0.05 * largest]
-        hull = cv2.convexHull(np.concatenate(pieces))[:, 0].astype(np.float32)
+    hull = _hull(labelled.masks.get("iris", labelled.masks.get("usable")))
     if labelled.limbus:
         return Outline(hull, labelled.limbus, is_whole=True)
     if len(hull) < 3:
         return Outline(hull, labelled.near, is_whole=False) if labelled.near else None
     (x, y), radius = cv2.minEnclosingCircle(hull)
-    is_whole = cv2.contourArea(hull) > 0.62 * math.pi * radius**2
+    is_whole = cv2.contourArea(hull) > _WHOLE_SHARE * math.pi * radius**2
     return Outline(hull, Ellipse(x, y, radius + 0.5, radius + 0.5), is_whole)
+
+
+def _hull(mask: Mask | None) -> Floats:
+    """The (n, 2) corners of a mask's convex hull, without its specks."""
+    if mask is None or not mask.any():
+        return np.empty((0, 2), np.float32)
+    contours = outlines(mask)
+    largest = max(map(cv2.contourArea, contours))
+    pieces = [contour for contour in contours if cv2.contourArea(contour) >= _SPECK * largest]
+    return cv2.convexHull(np.concatenate(pieces))[:, 0].astype(np.float32)
 
 
 def halve(picture: Floats) -> Floats:
@@ -91,19 +111,25 @@ def make_targets(
     """Targets at half the resolution of `view`, whose pixels are `picture` (0 to 1)."""
     half = view.halved()
     targets = Targets(half.shape)
-    masks: dict[str, Floats] = {
-        name: halve(view.cut(mask.view(np.uint8) * np.uint8(255))) / 255
-        if mask.any()
-        else np.zeros(half.shape, np.float32)
-        for name, mask in labelled.masks.items()
-    }
+    # What is inferred comes first, so that the labels themselves overwrite it.
     if outline:
         _rule_out_noise(targets, picture, outline.limbus.radius * view.scale)
-    if outline and len(outline.hull) >= 3:
-        _infer_from_outline(targets, outline, half, masks)
-    elif "iris" in masks or "usable" in masks:
+    if outline and outline.has_area:
+        _infer_from_outline(targets, outline, half, ends_at_lids="iris" in labelled.masks)
+    elif "iris" in labelled.masks or "usable" in labelled.masks:  # labelled, and empty
         targets.set("limbus_disc", 0)
         targets.set("pupil_disc", 0)
+    _set_masks(targets, labelled, view)
+    _set_ellipses(targets, labelled, half)
+    if outline and len(outline.hull) and _pupil_is_left_out(labelled):
+        middle = outline.limbus_in(half).reach(*Box.of(half.shape).grid()) < 0.8
+        for plane in ("iris", "pupil", "pupil_disc"):
+            targets.forget(plane, middle)
+    return targets
+
+
+def _set_masks(targets: Targets, labelled: Labelled, view: View) -> None:
+    masks = {name: _soft_mask(mask, view) for name, mask in labelled.masks.items()}
     for name in ("iris", "pupil", "usable", "eyelashes", "reflections"):
         if name in masks:
             targets.set(name, masks[name])
@@ -111,69 +137,95 @@ def make_targets(
         targets.set("background", 1 - masks["eyeball"])
         if "iris" in masks and "pupil" in masks:
             targets.set("sclera", np.clip(masks["eyeball"] - masks["iris"] - masks["pupil"], 0, 1))
+
+
+def _soft_mask(mask: Mask, view: View) -> Floats:
+    """How much of each pixel of the halved view a mask of the image covers."""
+    if not mask.any():
+        return np.zeros(view.halved().shape, np.float32)
+    return halve(view.cut(mask.view(np.uint8) * np.uint8(255))) / 255
+
+
+def _set_ellipses(targets: Targets, labelled: Labelled, half: View) -> None:
     grid = Box.of(half.shape).grid()
     for plane, ellipse in (("limbus_disc", labelled.limbus), ("pupil_disc", labelled.pupil)):
         if ellipse:
             seen = ellipse.transformed(half.matrix)
-            targets.set(plane, np.clip((1 - seen.reach(*grid)) * seen.radius + 0.5, 0, 1))
-    # Labellers leave out a pupil that they cannot make out in a dark iris.
-    is_left_out = "pupil" in masks and not labelled.pupil and not labelled.masks["pupil"].any()
-    if outline and len(outline.hull) and (is_left_out or labelled.iris_is_disc):
-        middle = outline.limbus.transformed(half.matrix).reach(*grid) < 0.8
-        for plane in ("iris", "pupil", "pupil_disc"):
-            targets.forget(plane, middle)
-    return targets
+            depth = (1 - seen.reach(*grid)) * seen.radius  # pixels inside the outline
+            targets.set(plane, np.clip(depth + 0.5, 0, 1))
+
+
+def _pupil_is_left_out(labelled: Labelled) -> bool:
+    """Labellers leave out a pupil that they cannot make out in a dark iris."""
+    if "pupil" in labelled.masks:
+        return not labelled.pupil and not labelled.masks["pupil"].any()
+    return labelled.iris_is_disc
 
 
 def _rule_out_noise(targets: Targets, picture: Floats, radius: float) -> None:
     """A pixel no darker than its surroundings is no lash, and one no brighter is no reflection."""
     smooth = cv2.blur(picture, (2, 2), anchor=(0, 0))[::2, ::2]
-    for plane, operation, span, contrast in (
-        ("eyelashes", cv2.MORPH_BLACKHAT, 0.1, 0.06),
-        ("reflections", cv2.MORPH_TOPHAT, 0.2, 0.25),
-    ):
+
+    def is_flat(operation: int, *, span: float, contrast: float) -> Mask:
         side = 2 * max(1, round(span * radius / 2)) + 1
         relief = cv2.morphologyEx(smooth, operation, np.ones((side, side), np.uint8))
-        targets.set(plane, 0, relief < contrast * (smooth + 0.05))
+        return relief < contrast * (smooth + 0.05)
+
+    targets.set("eyelashes", 0, is_flat(cv2.MORPH_BLACKHAT, span=0.1, contrast=0.06))
+    targets.set("reflections", 0, is_flat(cv2.MORPH_TOPHAT, span=0.2, contrast=0.25))
 
 
 def _infer_from_outline(
-    targets: Targets, outline: Outline, view: View, masks: dict[str, Floats]
+    targets: Targets, outline: Outline, half: View, *, ends_at_lids: bool
 ) -> None:
     """What an iris mask implies for the opening and the two discs.
 
     The opening is convex, so skin lies all along a ray that has crossed a lid. Where a sideways
-    ray reaches the limbus instead, sclera lies just beyond.
+    ray reaches the limbus instead, sclera lies just beyond. An `iris` mask ends at the lids, but
+    `usable` may end at lashes, short of them.
     """
-    u, v = Box.of(view.shape).grid()
-    (a, b, c), (d, e, f) = view.inverse.tolist()
-    x, y = a * u + b * v + c, d * u + e * v + f
-    limbus, radius = outline.limbus, outline.limbus.radius
+    limbus = outline.limbus
+    radius = limbus.radius
+    x, y = _image_grid(half)
     origin = (outline.hull.min(axis=0) + outline.hull.max(axis=0)) / 2
     angles = (np.arange(_RAYS) + 0.5) * (2 * math.pi / _RAYS)
     rays = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     lengths = _distance_to_hull(outline.hull - origin, rays)
     distance, angle = cv2.cartToPolar(x - origin[0], y - origin[1])
-    ray = (angle * (_RAYS / (2 * math.pi))).astype(int) % _RAYS
-    beyond = (distance - lengths[ray]) / radius
+    ray_of_pixel = (angle * (_RAYS / (2 * math.pi))).astype(int) % _RAYS
+    past_hull = (distance - lengths[ray_of_pixel]) / radius
     reach = limbus.reach(x, y)
 
-    far = np.hypot((x - limbus.x) / _EYE_REACH[0], (y - limbus.y) / _EYE_REACH[1]) > radius
+    far = np.hypot((x - limbus.x) / _OPENING_REACH_X, (y - limbus.y) / _OPENING_REACH_Y) > radius
     targets.clear(far)
-    targets.set("background", 0, beyond < -0.15)
-    targets.set("limbus_disc", 1, beyond < -0.1)
-    targets.set("limbus_disc", 0, reach > (1.15 if outline.is_whole else 1.8))
-    targets.set("pupil_disc", 0, reach > (0.95 if outline.is_whole else 1.5))
-    if outline.is_whole:
-        # Lashes seldom reach the lower half of the iris, and its crypts must not pass for them.
-        targets.set("eyelashes", 0, (beyond < -0.12) & (y > limbus.y + 0.1 * radius))
-        targets.set("limbus_disc", 1, reach < 0.82)
-        ends = limbus.reach(*(origin + rays * lengths[:, None]).T)
-        on_limbus = np.min([np.roll(ends, shift) for shift in range(-3, 4)], axis=0) > 0.94
-        sideways = np.abs(rays[:, 1]) < 0.65
-        targets.set("background", 0, (on_limbus & sideways)[ray] & (beyond < 0.18))
-        margin = 0.12 if "iris" in masks else 0.35  # `usable` may end at lashes, short of the lid
-        targets.set("background", 1, (ends < 0.86)[ray] & (beyond > margin) & (reach > 1))
+    targets.set("background", 0, past_hull < -0.15)
+    targets.set("limbus_disc", 1, past_hull < -0.1)
+    if not outline.is_whole:  # the true limbus may lie well outside the circle
+        targets.set("limbus_disc", 0, reach > 1.8)
+        targets.set("pupil_disc", 0, reach > 1.5)
+        return
+    targets.set("limbus_disc", 0, reach > 1.15)
+    targets.set("pupil_disc", 0, reach > 0.95)
+    targets.set("limbus_disc", 1, reach < 0.82)
+    # Lashes seldom reach the lower half of the iris, and its crypts must not pass for them.
+    targets.set("eyelashes", 0, (past_hull < -0.12) & (y > limbus.y + 0.1 * radius))
+
+    ray_ends = origin + rays * lengths[:, None]
+    end_reach = limbus.reach(*ray_ends.T)
+    least_of_neighbours = np.min([np.roll(end_reach, shift) for shift in range(-3, 4)], axis=0)
+    is_sideways = np.abs(rays[:, 1]) < 0.65
+    meets_sclera = (least_of_neighbours > 0.94) & is_sideways
+    targets.set("background", 0, meets_sclera[ray_of_pixel] & (past_hull < 0.18))
+    meets_lid = end_reach < 0.86
+    margin = 0.12 if ends_at_lids else 0.35
+    targets.set("background", 1, meets_lid[ray_of_pixel] & (past_hull > margin) & (reach > 1))
+
+
+def _image_grid(view: View) -> tuple[Floats, Floats]:
+    """The image's x and y at each pixel of a view."""
+    u, v = Box.of(view.shape).grid()
+    (a, b, c), (d, e, f) = view.inverse.tolist()
+    return a * u + b * v + c, d * u + e * v + f
 
 
 def _distance_to_hull(hull: Floats, rays: Floats) -> Floats:
