@@ -1,13 +1,13 @@
 """What the commands share: options, messages, progress and errors."""
 
-import errno
 import functools
 import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, NoReturn, ParamSpec, TypeVar
+from typing import Annotated, Literal, NoReturn, ParamSpec, TypedDict, TypeVar, Unpack
 
 import cv2
 import typer
@@ -15,17 +15,23 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from iriskit.batch.job import Setup
-from iriskit.errors import IriskitError, needs_extra
-from iriskit.io.atomic import full_disk
+from iriskit.errors import IriskitError, message_of, needs_extra
+from iriskit.io.atomic import DISK_FULL, full_disk
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.segmenter import Segmenter
 
 Item = TypeVar("Item")
 Options = ParamSpec("Options")
-WRONG_CALL = 2
-_DISK_FULL = errno.ENOSPC, errno.EDQUOT
+
+WRONG_CALL = 2  # the exit status, as for a usage error of Typer's own
+# The extra that installs each optional module.
 _EXTRAS = {
-    **dict.fromkeys(("torch", "timm", "lightning", "onnx", "onnxscript", "safetensors"), "train"),
+    "torch": "train",
+    "timm": "train",
+    "lightning": "train",
+    "onnx": "train",
+    "onnxscript": "train",
+    "safetensors": "train",
     "matplotlib": "plots",
     "distributed": "cluster",
 }
@@ -72,7 +78,13 @@ results = Console(markup=False, highlight=False, emoji=False)
 
 def printable(text: str) -> str:
     """Text with what a terminal would act on, or could not show, spelt out."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable() or character == "\n":
+        return character
+    return ascii(character)[1:-1]  # without its quotes
 
 
 def escape_unencodable_output() -> None:
@@ -82,12 +94,28 @@ def escape_unencodable_output() -> None:
 
 
 def say(text: str) -> None:
+    """Print a message on stderr, which leaves stdout to the results."""
     messages.print(printable(text))
 
 
 def refuse(text: str) -> NoReturn:
+    """End the command as a wrong call."""
     say(f"Error: {text}")
     raise typer.Exit(WRONG_CALL)
+
+
+@contextmanager
+def refusing_bad_options() -> Iterator[None]:
+    """The library answers options that do not fit with `ValueError`. Here that is a wrong call."""
+    try:
+        yield
+    except ValueError as error:
+        refuse(str(error))
+
+
+def convex_prior(convex: bool, convex_all: bool) -> bool | Literal["all"]:
+    """The two switches as `Segmenter`'s one option."""
+    return "all" if convex_all else convex
 
 
 def load_segmenter(
@@ -99,22 +127,28 @@ def load_segmenter(
     unweighted: bool = False,
 ) -> Segmenter:
     """A segmenter for one of several threads."""
-    try:
-        return Segmenter(
-            str(engine), model, "all" if convex_all else convex, threads=1, weighted=not unweighted
-        )
-    except ValueError as error:
-        refuse(str(error))
+    prior = convex_prior(convex, convex_all)
+    with refusing_bad_options():
+        return Segmenter(str(engine), model, prior, threads=1, weighted=not unweighted)
 
 
-def load_setup(engine: str, model: str | None, scheduler: str | None, **options: Any) -> Setup:
-    """Options for many files at once, tried here first. Only a cluster's workers need its GPUs."""
+class _SetupOptions(TypedDict, total=False):
+    convex: bool | Literal["all"]
+    weighted: bool
+    device: str
+
+
+def load_setup(
+    engine: str, model: str | None, scheduler: str | None, **options: Unpack[_SetupOptions]
+) -> Setup:
+    """Options for many files at once, tried here first, so that bad ones fail before any work."""
     cv2.setNumThreads(1)
-    try:
+    with refusing_bad_options():
         setup = Setup.of(engine=str(engine), model=model, **options)
-        cached_segmenter(**setup.options | ({"device": "cpu"} if scheduler else {}))
-    except ValueError as error:
-        refuse(str(error))
+        trial = setup.options.copy()
+        if scheduler:
+            trial["device"] = "cpu"  # only a cluster's workers need its GPUs
+        cached_segmenter(**trial)
     return setup
 
 
@@ -130,16 +164,17 @@ def progress_bar() -> Progress:
 
 
 def tracked(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+    """The items, with a progress bar while they come."""
     with progress_bar() as progress:
         yield from progress.track(items, total=total, description=description)
 
 
 def _explanation(error: OSError) -> str:
-    if error.errno in _DISK_FULL and error.filename:
+    if error.errno in DISK_FULL and error.filename:
         return f"{full_disk(Path(error.filename), error.errno).strerror}."
-    if error.errno in _DISK_FULL:  # such as the one that the output is redirected to
+    if error.errno in DISK_FULL:  # such as the one that the output is redirected to
         return "A disk is full. Make room, and try again."
-    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    return message_of(error, error.filename) if error.filename else str(error)
 
 
 def explained(command: Callable[Options, None]) -> Callable[Options, None]:
@@ -150,10 +185,11 @@ def explained(command: Callable[Options, None]) -> Callable[Options, None]:
         try:
             command(*args, **kwargs)
         except ModuleNotFoundError as error:
-            if (extra := _EXTRAS.get(str(error.name).split(".")[0])) is None:
+            package = str(error.name).partition(".")[0]
+            if package not in _EXTRAS:
                 raise
-            refuse(f"This {needs_extra(extra)}")
-        except BrokenPipeError:
+            refuse(f"This {needs_extra(_EXTRAS[package])}")
+        except BrokenPipeError:  # as after `| head`; Typer ends quietly on it
             raise
         except OSError as error:
             refuse(_explanation(error))

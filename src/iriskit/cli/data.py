@@ -37,8 +37,10 @@ SplitOption = Annotated[Split, typer.Option(help="The part of the data to score.
 def labelled_split(
     data: Path, split: Split, sets: list[str] | None, subject: str | None
 ) -> Sequence[Sample]:
+    """The labelled samples of one split, checked."""
     problems: list[str] = []
-    labelled = [s for s in read_samples(data, sets, subject, problems) if s.is_labelled]
+    listed = read_samples(data, sets, subject, problems)
+    labelled = [sample for sample in listed if sample.is_labelled]
     samples = checked([sample for sample in labelled if split in (sample.split, "all")], problems)
     if not samples:
         refuse(f"{data} has no labelled image in the split {split}. Try --split all.")
@@ -54,10 +56,8 @@ def read_samples(
     *,
     labelled: bool = True,
 ) -> list[Sample]:
-    try:
-        pattern = re.compile(subject) if subject else None
-    except re.error as error:
-        refuse(f"--subject is not a regular expression: {error}.")
+    """The samples of the chosen `sets`, or of all. See `read_dataset` for the rest."""
+    pattern = _compile_subject(subject) if subject else None
     left_out = LeftOut()
     samples = read_dataset(data, problems, subject=pattern, labelled=labelled, left_out=left_out)
     if left_out.images:
@@ -66,18 +66,30 @@ def read_samples(
         say(f"Stray shapes left out: {len(left_out.shapes)}, such as {left_out.shapes[0]}.")
     if not any(sample.subject for sample in samples):
         say("No subjects are named, so one person may stand in two splits. See --subject.")
-    names = sorted({sample.set for sample in samples})
-    chosen = {spelled_as(name, names) for name in sets or ()}
-    if unknown := chosen.difference(names):
-        refuse(f"{data} has no set {min(unknown)!r}. It has: {', '.join(names)}.")
-    return [sample for sample in samples if not chosen or sample.set in chosen]
+    return _only_sets(data, samples, sets) if sets else samples
+
+
+def _compile_subject(subject: str) -> re.Pattern[str]:
+    try:
+        return re.compile(subject)
+    except re.error as error:
+        refuse(f"--subject is not a regular expression: {error}.")
+
+
+def _only_sets(data: Path, samples: list[Sample], sets: list[str]) -> list[Sample]:
+    known = sorted({sample.set for sample in samples})
+    chosen = {spelled_as(name, known) for name in sets}
+    if unknown := chosen.difference(known):
+        refuse(f"{data} has no set {min(unknown)!r}. It has: {', '.join(known)}.")
+    return [sample for sample in samples if sample.set in chosen]
 
 
 def checked(samples: Sequence[Sample], problems: list[str]) -> Sequence[Sample]:
     """The samples, once each has been opened and nothing is wrong with the data."""
-    for found in tracked(map_in_threads(Sample.problems, samples), len(samples), "Checking"):
+    problems_by_sample = map_in_threads(Sample.problems, samples)
+    for found in tracked(problems_by_sample, len(samples), "Checking"):
         problems += found
     if problems:
-        count = f"{len(problems)} problem{'s' * (len(problems) > 1)}"
+        count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
         refuse("\n  ".join([f"The data has {count}:", *problems]))
     return samples

@@ -35,7 +35,7 @@ from iriskit.cli.data import (
 )
 from iriskit.cli.recognise import EncoderName
 from iriskit.evaluation import recognition as matching
-from iriskit.evaluation import run
+from iriskit.evaluation import report, run
 from iriskit.io.files import require_absent
 from iriskit.recognition.encoder import DEFAULT_ENCODER, Encoder, load_encoder
 from iriskit.segmentation.segmenter import Segmenter
@@ -74,27 +74,22 @@ def evaluate(
         engine, model, convex=convex, convex_all=convex_all, unweighted=unweighted
     )
     if out and not overwrite:
-        require_absent(out / name for name in (matching if recognition else run).REPORT)
+        outputs = matching.REPORT if recognition else report.REPORT
+        require_absent(out / name for name in outputs)
     if recognition:
-        _show(
-            _recognise(
-                segmenter, load_encoder(encoder), data, split, sets, subject, out, lash_mask
-            ),
-            matching.TITLES,
-            as_json,
+        summary = _recognise(
+            segmenter, load_encoder(encoder), data, split, sets, subject, out, lash_mask
         )
+        _show(summary, matching.TITLES, as_json)
         return
     if not lash_mask:
         refuse("--no-lash-mask goes with --recognition.")
     samples = labelled_split(data, split, sets, subject)
-    if split in ("val", "test") and (seen := run.trained_on(segmenter.model, samples)):
-        refuse(
-            f"The model was trained on {len(seen)} of these images, such as {seen[0].image}. Split "
-            "the data as for training (--subject), or score it with --split all."
-        )
+    if split in (Split.val, Split.test):
+        run.require_held_out(segmenter.model, samples)
     scored = list(tracked(run.evaluate(segmenter, samples), len(samples), "Scoring"))
     if out:
-        run.write_report(out, scored, segmenter, worst=worst)
+        report.write_report(out, scored, segmenter, worst=worst)
     _show(run.summarise(scored), run.TITLES, as_json)
 
 
@@ -132,6 +127,7 @@ def _recognise(
 
 
 def _show(summary: run.Summary, titles: dict[str, tuple[str, str]], as_json: bool) -> None:
+    """Print a column for each set, and a row for each measure that any of them has."""
     if as_json:
         print(json.dumps(summary, indent=2))
         return
@@ -139,8 +135,8 @@ def _show(summary: run.Summary, titles: dict[str, tuple[str, str]], as_json: boo
     table.add_column("measure", no_wrap=True)
     for name in summary:
         table.add_column(printable(name), justify="right", overflow="fold")
-    for measure, (title, form) in titles.items():
-        cells = [format(row[measure], form) if measure in row else "" for row in summary.values()]
+    for measure, (title, spec) in titles.items():
+        cells = [format(row[measure], spec) if measure in row else "" for row in summary.values()]
         if any(cells):
             table.add_row(title, *cells)
     results.print(table)

@@ -25,5 +25,8 @@ def experiment(
     if not overwrite:
         require_absent(out / name for name in localisation.REPORT)
     samples = labelled_split(data, split, sets, subject)
-    measured = tracked(localisation.measure(samples), len(samples), "Scoring")
-    print(printable(localisation.write_report(out, [one for each in measured for one in each])))
+    results = []
+    for of_each_method in tracked(localisation.measure(samples), len(samples), "Scoring"):
+        results += of_each_method
+    tables = localisation.write_report(out, results)
+    print(printable(tables))

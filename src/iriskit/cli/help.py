@@ -61,7 +61,8 @@ def add_help(app: typer.Typer, path: str = "iriskit") -> None:
     for command in app.registered_commands:
         assert command.callback
         command.cls = Command
-        command.epilog = _epilog(f"{path} {command.name or command.callback.__name__}")
+        name = command.name or command.callback.__name__
+        command.epilog = _epilog(f"{path} {name}")
     for group in app.registered_groups:
         assert group.typer_instance
         add_help(group.typer_instance, f"{path} {group.name}")

@@ -36,7 +36,7 @@ def vote(labels: Sequence[NDArray[np.uint8]]) -> NDArray[np.uint8]:
 
 def agreement(masks: Sequence[Mask]) -> float | None:
     """The mean IoU over all pairs of annotators; None where none of them marked anything."""
-    ious = []
+    ious: list[float] = []
     is_any_marked = False
     for first, second in itertools.combinations(masks, 2):
         union = np.sum(first | second)

@@ -1,1 +1,1 @@
-"""Score a segmenter against labelled images."""
+"""Score segmentation and recognition against labelled images."""

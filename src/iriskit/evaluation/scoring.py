@@ -1,5 +1,7 @@
 """The scores of one image, from whichever labels it has."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from iriskit.datasets.sample import Labelled
@@ -21,29 +23,55 @@ def main_mask(truth: Labelled) -> str | None:
 
 def score(eye: Eye | None, truth: Labelled) -> dict[str, float]:
     """Every score that the labels allow. Without an eye, each takes its worst value."""
-    nothing = np.zeros(truth.image.shape, bool)
-    names = {*truth.masks, "iris", "pupil"}
-    found = {name: getattr(eye.masks, name) if eye else nothing for name in names}
-    if truth.iris_is_disc:
-        found["iris"] = found["iris"] | found["pupil"]
+    found = _found_masks(eye, truth)
     counts = {name: Counts.of(found[name], mask) for name, mask in truth.masks.items()}
     scores = {f"{name}_iou": counts[name].iou for name in MASK_NAMES if name in counts}
-    if (main := main_mask(truth)) in ("usable", "iris"):
-        scores |= class_scores(*_classes(found, truth, main))
-        scores |= {"e1": counts[main].e1, "e2": counts[main].e2}
+    main = main_mask(truth)
+    if main in ("usable", "iris"):
+        found_classes, true_classes = _classes(found, truth, main)
+        scores |= class_scores(found_classes, true_classes)
+        scores["e1"] = counts[main].e1
+        scores["e2"] = counts[main].e2
     scores["icrate"] = convexity_rate(found["iris"] | found["pupil"])
-    if outlines := [name for name in ("pupil", "limbus") if getattr(truth, name)]:
-        pairs = ((getattr(eye, name), getattr(truth, name)) for name in outlines)
-        scores["dr"] = difference_rate(*pairs) if eye else 1
+    if truth.pupil or truth.limbus:
+        scores["dr"] = outline_error(eye, truth)
     if eye:
         return scores
-    if truth.limbus or truth.pupil or any(mask.any() for mask in truth.masks.values()):
-        return {name: float(name in _ERRORS) for name in scores}
-    return {name: value for name, value in scores.items() if name != "icrate"}  # rightly no eye
+    if _shows_an_eye(truth):
+        return {name: 1.0 if name in _ERRORS else 0.0 for name in scores}
+    del scores["icrate"]  # finding no eye was right, and leaves no shape to judge
+    return scores
+
+
+def outline_error(eye: Eye | None, truth: Labelled) -> float:
+    """The DR of the outlines that are labelled, of which there must be one."""
+    if eye is None:
+        return 1.0
+    pairs = []
+    if truth.pupil:
+        pairs.append((eye.pupil, truth.pupil))
+    if truth.limbus:
+        pairs.append((eye.limbus, truth.limbus))
+    return difference_rate(*pairs)
+
+
+def _shows_an_eye(truth: Labelled) -> bool:
+    return bool(truth.limbus or truth.pupil) or any(mask.any() for mask in truth.masks.values())
+
+
+def _found_masks(eye: Eye | None, truth: Labelled) -> dict[str, Mask]:
+    """The masks that are scored, drawn as the labels are. Without an eye, all are empty."""
+    names = {*truth.masks, "iris", "pupil"}
+    if eye is None:
+        return dict.fromkeys(names, np.zeros(truth.image.shape, bool))
+    found = {name: getattr(eye.masks, name) for name in names}
+    if truth.iris_is_disc:
+        found["iris"] = found["iris"] | found["pupil"]
+    return found
 
 
 def _classes(found: dict[str, Mask], truth: Labelled, main: str) -> tuple[list[Mask], list[Mask]]:
-    """As many of the paper's classes as the labels tell apart."""
+    """As many of the paper's classes as the labels tell apart: those found, and the true ones."""
     labels = dict(truth.masks)
     if "iris" not in labels:
         return [found[main]], [labels[main]]
@@ -51,13 +79,14 @@ def _classes(found: dict[str, Mask], truth: Labelled, main: str) -> tuple[list[M
         # The visible pupil is the part of its ellipse that the iris ring spans.
         disc = truth.pupil.raster(Box.of(truth.image.shape))
         labels["pupil"] = disc & filled_hull(labels["iris"])
+    return _exclusive_classes(found, labels), _exclusive_classes(labels, labels)
 
-    def exclusive(masks: dict[str, Mask]) -> list[Mask]:
-        classes = [masks["iris"]]
-        if "pupil" in labels:
-            classes.append(masks["pupil"] & ~masks["iris"])
-            if "eyeball" in labels:
-                classes.append(masks["eyeball"] & ~masks["iris"] & ~masks["pupil"])
-        return classes
 
-    return exclusive(found), exclusive(labels)
+def _exclusive_classes(masks: dict[str, Mask], labelled: Container[str]) -> list[Mask]:
+    """The iris, the pupil and the sclera, as far as they are labelled."""
+    classes = [masks["iris"]]
+    if "pupil" in labelled:
+        classes.append(masks["pupil"] & ~masks["iris"])
+        if "eyeball" in labelled:
+            classes.append(masks["eyeball"] & ~masks["iris"] & ~masks["pupil"])
+    return classes

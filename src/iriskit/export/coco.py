@@ -1,11 +1,11 @@
 """A COCO data set, as CVAT imports it."""
 
-import itertools
 import json
 import shutil
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,57 +14,95 @@ from iriskit.geometry.shapes import Box, Mask
 from iriskit.io.atomic import replacing
 from iriskit.io.image import is_plain
 from iriskit.io.image_writer import write_picture
-from iriskit.io.pixels import to_uint8
+from iriskit.io.pixels import Grey, to_uint8
 from iriskit.masks import MASK_NAMES
 from iriskit.version import VERSION
 
-_CLASSES = MASK_NAMES[:-1]  # `usable` follows from the others
+# Each class and its id. `usable` is left out, since it follows from the others.
+_CATEGORY_IDS = {name: number for number, name in enumerate(MASK_NAMES[:-1], start=1)}
+
+
+class _Entries(NamedTuple):
+    """What one image adds to the COCO file, but for the ids, which count through all images."""
+
+    image: dict[str, object]
+    annotations: list[dict[str, object]]
 
 
 def write_coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
     """A data set as CVAT lays it out: `annotations/instances_default.json` and `images/default`."""
-
-    def convert(result: Result) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-        grey, eyes = load_result(result)
-        if is_plain(result.image):
-            name = result.stem + result.image.suffix
-            with replacing(out / "images/default" / name, private=True) as draft:
-                shutil.copyfile(result.image, draft)
-        else:  # tools differ in whether they turn it upright, or can open it at all
-            name = f"{result.stem}.png"
-            write_picture(out / "images/default" / name, to_uint8(grey), private=True)
-        masks = ((kind, getattr(eye.masks, kind)) for eye in eyes for kind in _CLASSES)
-        notes = [_annotation(kind, mask) for kind, mask in masks if mask is not None and mask.any()]
-        return {"file_name": name, "height": grey.shape[0], "width": grey.shape[1]}, notes
-
-    images, numbers = list[dict[str, Any]](), itertools.count(1)
+    export_image = partial(_export_image, folder=out / "images/default")
+    images: list[dict[str, object]] = []
+    annotation_id = 0
+    # The annotations are written as they come, since all of them may not fit in memory.
     with replacing(out / "annotations/instances_default.json") as draft, draft.open("w") as file:
         file.write('{"annotations": [')
-        for outcome in for_each(convert, results):
-            if not isinstance(outcome, str):
-                images.append({"id": len(images) + 1, **outcome[0]})
-                for note in outcome[1]:
-                    note |= {"id": next(numbers), "image_id": len(images)}
-                    file.write("," * (note["id"] > 1) + json.dumps(note, separators=(",", ":")))
-            yield outcome if isinstance(outcome, str) else None
-        rest = {
+        for outcome in for_each(export_image, results):
+            if isinstance(outcome, str):
+                yield outcome
+                continue
+            image_id = len(images) + 1
+            images.append({"id": image_id, **outcome.image})
+            for annotation in outcome.annotations:
+                annotation_id += 1
+                if annotation_id > 1:
+                    file.write(",")
+                numbered = {**annotation, "id": annotation_id, "image_id": image_id}
+                file.write(json.dumps(numbered, separators=(",", ":")))
+            yield None
+        other_fields = {
             "info": {"description": f"Model-labelled by iriskit {VERSION}"},
             "licenses": [],
-            "categories": [{"id": n, "name": name} for n, name in enumerate(_CLASSES, start=1)],
+            "categories": [{"id": number, "name": name} for name, number in _CATEGORY_IDS.items()],
             "images": images,
         }
-        file.write("], " + json.dumps(rest)[1:])
+        file.write("], " + json.dumps(other_fields).removeprefix("{"))
 
 
-def _annotation(kind: str, mask: Mask) -> dict[str, Any]:
-    """Run lengths go down the columns, and start with background."""
-    box, height = Box.of_mask(mask), mask.shape[0]
-    changes = np.flatnonzero(np.diff(mask[:, box.slices[1]].T.ravel(), prepend=False, append=False))
-    counts = np.diff(changes + box.left * height, prepend=0, append=mask.size).tolist()
+def _export_image(result: Result, folder: Path) -> _Entries:
+    grey, eyes = load_result(result)
+    file_name = _copy_image(result, grey, folder)
+    annotations = []
+    for eye in eyes:
+        for name, category_id in _CATEGORY_IDS.items():
+            mask = getattr(eye.masks, name)
+            if mask is not None and mask.any():
+                annotations.append(_annotation(category_id, mask))
+    height, width = grey.shape
+    return _Entries({"file_name": file_name, "height": height, "width": width}, annotations)
+
+
+def _copy_image(result: Result, grey: Grey, folder: Path) -> str:
+    """Put the image into the folder, and return its name there."""
+    if is_plain(result.image):
+        name = result.stem + result.image.suffix
+        with replacing(folder / name, private=True) as draft:
+            shutil.copyfile(result.image, draft)
+    else:  # tools differ in whether they turn it upright, or can open it at all
+        name = f"{result.stem}.png"
+        write_picture(folder / name, to_uint8(grey), private=True)
+    return name
+
+
+def _annotation(category_id: int, mask: Mask) -> dict[str, object]:
+    box = Box.of_mask(mask)
+    height, width = box.shape
+    runs = _run_lengths(mask, box)
     return {
-        "category_id": _CLASSES.index(kind) + 1,
-        "segmentation": {"size": mask.shape, "counts": counts if counts[-1] else counts[:-1]},
-        "area": sum(counts[1::2]),
-        "bbox": [box.left, box.top, *box.shape[::-1]],
+        "category_id": category_id,
+        "segmentation": {"size": mask.shape, "counts": runs},
+        "area": sum(runs[1::2]),
+        "bbox": [box.left, box.top, width, height],
         "iscrowd": 1,  # COCO's mark of run lengths; with 0, CVAT turns the mask into polygons
     }
+
+
+def _run_lengths(mask: Mask, box: Box) -> list[int]:
+    """Runs go down the columns, and start with background. Only the box's columns are searched."""
+    pixels = mask[:, box.left : box.right].ravel(order="F")
+    pixels_before = box.left * mask.shape[0]
+    run_starts = pixels_before + np.flatnonzero(np.diff(pixels, prepend=False, append=False))
+    runs = np.diff(run_starts, prepend=0, append=mask.size).tolist()
+    if runs[-1] == 0:  # the mask reaches the last pixel
+        runs.pop()
+    return runs

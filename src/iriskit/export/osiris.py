@@ -16,7 +16,7 @@ from iriskit.io.image_writer import write_picture
 from iriskit.io.names import folded
 from iriskit.io.pixels import to_uint8
 
-_CONTOUR_POINTS = 64
+_CONTOUR_POINTS = 64  # on each outline; OSIRIS reads the number from the file
 
 
 def write_osiris(results: list[Result], out: Path) -> Iterator[str | None]:
@@ -26,19 +26,18 @@ def write_osiris(results: list[Result], out: Path) -> Iterator[str | None]:
     image under the one that it has.
     """
     names = _flat_names(results)
+    return for_each(lambda result: _export_image(result, names[result.stem], out), results)
 
-    def convert(result: Result) -> None:
-        for number, file in result.masks.items():
-            eye = Eye.load(file)
-            stem = names[result.stem] + number
-            if stem != _osiris_stem(result.image):
-                grey, _ = load_result(result)
-                write_picture(out / f"{stem}.png", to_uint8(grey), private=True)
-            write_picture(out / f"{stem}_mask.bmp", eye.masks.usable * np.uint8(255))
-            lines = [_CONTOUR_POINTS, _CONTOUR_POINTS, _contour(eye.pupil), _contour(eye.limbus)]
-            write_whole(out / f"{stem}_para.txt", "".join(f"{line}\n" for line in lines).encode())
 
-    return for_each(convert, results)
+def _export_image(result: Result, name: str, out: Path) -> None:
+    for eye_suffix, file in result.masks.items():
+        eye = Eye.load(file)
+        stem = name + eye_suffix
+        if stem != _osiris_stem(result.image):
+            grey, _ = load_result(result)
+            write_picture(out / f"{stem}.png", to_uint8(grey), private=True)
+        write_picture(out / f"{stem}_mask.bmp", eye.masks.usable * np.uint8(255))
+        write_whole(out / f"{stem}_para.txt", _parameters(eye).encode())
 
 
 def _osiris_stem(image: Path) -> str:
@@ -48,24 +47,38 @@ def _osiris_stem(image: Path) -> str:
 
 def _flat_names(results: list[Result]) -> dict[str, str]:
     """A name for each result's stem. Of images that share one, none keeps it."""
-    uses = Counter(
-        folded(_osiris_stem(result.image) + number) for result in results for number in result.masks
-    )
+    uses: Counter[str] = Counter()
+    for result in results:
+        uses.update(_wanted_names(result))
     taken = set(uses)
     names = {}
     for result in results:
         name = _osiris_stem(result.image)
-        if any(uses[folded(name + number)] > 1 for number in result.masks):
-            joined = result.stem.replace("/", "_")
-            name = layout.free_name((joined,), lambda free: folded(free) in taken)
+        is_shared = any(uses[wanted] > 1 for wanted in _wanted_names(result))
+        if is_shared:
+            with_folders = result.stem.replace("/", "_")
+            name = layout.free_name((with_folders,), lambda free: folded(free) in taken)
             taken.add(folded(name))
         names[result.stem] = name
     return names
 
 
+def _wanted_names(result: Result) -> list[str]:
+    """What each of an image's eyes would be called if no other image were in the way, folded."""
+    return [folded(_osiris_stem(result.image) + eye_suffix) for eye_suffix in result.masks]
+
+
+def _parameters(eye: Eye) -> str:
+    """How many points the pupil and the limbus have, and then the points of each."""
+    lines = [_CONTOUR_POINTS, _CONTOUR_POINTS, _contour(eye.pupil), _contour(eye.limbus)]
+    return "".join(f"{line}\n" for line in lines)
+
+
 def _contour(ellipse: Ellipse) -> str:
     """OSIRIS reads whole pixels, and radians that rise from +x toward -y."""
     steps = np.arange(_CONTOUR_POINTS)
-    points = np.rint(polar.rays(ellipse, _CONTOUR_POINTS)[0][-steps]).astype(int).tolist()
     angles = 2 * np.pi * steps / _CONTOUR_POINTS
+    toward_plus_y, _ = polar.rays(ellipse, _CONTOUR_POINTS)
+    toward_minus_y = toward_plus_y[-steps]
+    points = np.rint(toward_minus_y).astype(int).tolist()
     return " ".join(f"{x} {y} {angle:.6f}" for (x, y), angle in zip(points, angles, strict=True))

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 
 from iriskit.geometry.shapes import Ellipse
 
+AR_THRESHOLDS = (0.05, 0.1, 0.2)  # the DRs at which AR is reported
+
 
 def difference_rate(*pairs: tuple[Ellipse, Ellipse]) -> float:
     """DR of (found, true) pairs: the worst centre or radius error, in true radii, up to 1."""
-    errors = (
-        max(math.dist(found.centre, truth.centre), abs(found.radius - truth.radius)) / truth.radius
-        for found, truth in pairs
-    )
+    errors = []
+    for found, truth in pairs:
+        centre_error = math.dist(found.centre, truth.centre)
+        radius_error = abs(found.radius - truth.radius)
+        errors.append(max(centre_error, radius_error) / truth.radius)
     return min(max(errors), 1.0)
 
 

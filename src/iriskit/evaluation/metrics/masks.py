@@ -17,15 +17,17 @@ def _share(part: int, whole: int, *, empty: float) -> float:
 class Counts:
     """How the pixels of a mask stand against its label."""
 
-    hits: int
-    extra: int
-    missed: int
+    hits: int  # true positives
+    extra: int  # false positives
+    missed: int  # false negatives
     total: int
 
     @classmethod
     def of(cls, found: Mask, truth: Mask) -> Self:
-        hits, marked, true = (int(np.count_nonzero(mask)) for mask in (found & truth, found, truth))
-        return cls(hits, marked - hits, true - hits, truth.size)
+        hits = int(np.count_nonzero(found & truth))
+        extra = int(np.count_nonzero(found)) - hits
+        missed = int(np.count_nonzero(truth)) - hits
+        return cls(hits, extra, missed, truth.size)
 
     @property
     def iou(self) -> float:
@@ -48,10 +50,11 @@ class Counts:
     @property
     def e2(self) -> float:
         """The mean of the false positive and the false negative rate (NICE.I)."""
-        true = self.hits + self.missed
-        return (
-            _share(self.extra, self.total - true, empty=0) + _share(self.missed, true, empty=0)
-        ) / 2
+        positives = self.hits + self.missed
+        negatives = self.total - positives
+        false_positive_rate = _share(self.extra, negatives, empty=0)
+        false_negative_rate = _share(self.missed, positives, empty=0)
+        return (false_positive_rate + false_negative_rate) / 2
 
 
 def class_scores(found: list[Mask], truth: list[Mask]) -> dict[str, float]:
@@ -59,14 +62,18 @@ def class_scores(found: list[Mask], truth: list[Mask]) -> dict[str, float]:
 
     Each list holds exclusive classes. All other pixels form one more class, the background.
     """
-    found, truth = ([*masks, ~np.logical_or.reduce(masks)] for masks in (found, truth))
-    counts = [Counts.of(*pair) for pair in zip(found, truth, strict=True)]
+    pairs = zip(_with_background(found), _with_background(truth), strict=True)
+    counts = [Counts.of(found_mask, true_mask) for found_mask, true_mask in pairs]
     return {
         "accuracy": sum(count.hits for count in counts) / counts[0].total,
         "precision": sum(count.precision for count in counts) / len(counts),
         "recall": sum(count.recall for count in counts) / len(counts),
         "miou": sum(count.iou for count in counts) / len(counts),
     }
+
+
+def _with_background(classes: list[Mask]) -> list[Mask]:
+    return [*classes, ~np.logical_or.reduce(classes)]
 
 
 def convexity_rate(region: Mask) -> float:
@@ -77,6 +84,8 @@ def convexity_rate(region: Mask) -> float:
     if not outlines:
         return 0.0
     hull = cv2.convexHull(np.concatenate(outlines))[:, 0]
-    on_edge = np.gcd(*(hull - np.roll(hull, 1, axis=0)).T).sum()
+    sides = hull - np.roll(hull, 1, axis=0)
+    pixels_on_edge = np.gcd(sides[:, 0], sides[:, 1]).sum()
     # Pick's theorem counts the hull's pixels exactly; drawing it would add some along its sides.
-    return float(np.count_nonzero(region) / (cv2.contourArea(hull) + on_edge / 2 + 1))
+    pixels_in_hull = cv2.contourArea(hull) + pixels_on_edge / 2 + 1
+    return float(np.count_nonzero(region) / pixels_in_hull)
