@@ -26,11 +26,17 @@ from typer.testing import CliRunner
 from iriskit.cli import app
 from iriskit.synthetic.render import render_eye
 
-MEMORY, SECONDS, BATCH = 4 << 30, 60, 50  # for the process, and for one command on so many files
+MEMORY = 4 << 30  # bytes, for this process
+SECONDS = 60  # for one command
+BATCH = 50  # files, for one command
+NO_MATCH = 3  # an exit status, and no failure
+HEADER_BYTES = 300  # at either end of a file, where half of the damage is done
 STORED = Path(__file__).resolve().parent / "stored"
+# Four bytes that a length or an offset should not hold: 0, the largest values, and 10,000.
 WORDS = b"\0\0\0\0", b"\xff\xff\xff\xff", b"\x7f\xff\xff\xff", b"\0\0\x27\x10", b"\x10\x27\0\0"
+# And what a field of text should not.
 TEXTS = b"nan", b"1e999", b"-1", b"0", b"null", b"[]", b'"', b",", b"\n", b"9" * 30, b"../"
-TABLES = {  # a file, and the command that reads it
+READERS = {  # a file, and the commands that read it
     "results/results.csv": "export coco results --out out",
     "results/masks/eye-0000-0.png.png": "export unwrapped results --out out",
     "results/.iriskit-progress": "segment eyes/images --out results",
@@ -44,26 +50,30 @@ TABLES = {  # a file, and the command that reads it
 def damaged(content, rng):
     content = bytearray(content)
     for _ in range(rng.choice((1, 1, 2, 5))):
-        near = rng.randrange(min(len(content), 300) or 1)  # headers lie at either end
-        at = rng.choice((near, len(content) - near, *[rng.randrange(len(content) or 1)] * 2))
+        at = place_of_damage(len(content), rng)
         length = rng.choice((1, 4, 64))
-        start, end, new = rng.choice(
-            [
-                (at, at + 1, bytes([sum(content[at : at + 1]) ^ 1 << rng.randrange(8)])),
-                (at, at + length, rng.randbytes(length)),
-                (at, at + 4, rng.choice(WORDS)),
-                (at, at + rng.randrange(4), rng.choice(TEXTS)),
-                rng.choice([(at, len(content), b""), (at, at + length, b"")]),
-            ]
-        )
-        content[start:end] = new
+        # Each kind is how many bytes go, and what comes in their place.
+        flipped_bit = 1, bytes([sum(content[at : at + 1]) ^ (1 << rng.randrange(8))])
+        noise = length, rng.randbytes(length)
+        bad_word = 4, rng.choice(WORDS)
+        bad_text = rng.randrange(4), rng.choice(TEXTS)
+        cut = rng.choice([len(content) - at, length]), b""
+        removed, inserted = rng.choice([flipped_bit, noise, bad_word, bad_text, cut])
+        content[at : at + removed] = inserted
     return bytes(content)
+
+
+def place_of_damage(size, rng):
+    in_header = rng.randrange(min(size, HEADER_BYTES) or 1)
+    anywhere = rng.randrange(size or 1)
+    return rng.choice((in_header, size - in_header, anywhere, anywhere))
 
 
 def write_images(folder):
     folder.mkdir()
     grey = render_eye(3, size=(160, 120)).image
-    picture, exif = Image.fromarray(grey), Image.Exif()
+    picture = Image.fromarray(grey)
+    exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 2
     for suffix in ("png", "jpg", "bmp", "tif", "pgm", "webp", "jp2", "gif"):
         picture.save(folder / f"grey.{suffix}")
@@ -101,12 +111,13 @@ def run(command):
     faulthandler.dump_traceback_later(SECONDS, exit=True, file=sys.__stderr__)
     result = CliRunner().invoke(app, command.split(), catch_exceptions=False)
     faulthandler.cancel_dump_traceback_later()
-    assert result.exit_code in (0, 3) or result.stderr.strip(), f"{command} gave no reason"
+    assert result.exit_code in (0, NO_MATCH) or result.stderr.strip(), f"{command} gave no reason"
     return result
 
 
 def check_media(kind, count):
-    sources, outcomes = sorted(Path(kind).iterdir()), Counter()
+    sources = sorted(Path(kind).iterdir())
+    outcomes = Counter()
     for first in range(0, count, BATCH):
         Path("in").mkdir()
         for seed in range(first, min(first + BATCH, count)):
@@ -130,10 +141,14 @@ def check_file(name, count):
     for seed in range(count):
         with chdir(shutil.copytree("whole", "copy")):
             Path(name).write_bytes(damaged(Path(name).read_bytes(), random.Random(seed)))
-            status = max(run(command).exit_code % 3 for command in TABLES[name].split(";"))
-        outcomes["a message" if status else "a result"] += 1
+            statuses = {run(command).exit_code for command in READERS[name].split(";")}
+        outcomes["a result" if statuses <= {0, NO_MATCH} else "a message"] += 1
         shutil.rmtree("copy")
     return outcomes
+
+
+def print_outcomes(check, name, count):
+    print(f"{count} of {name}: {dict(check(name, count))}", flush=True)
 
 
 def main(count):
@@ -151,9 +166,11 @@ def main(count):
         ):
             assert run(command).exit_code == 0
     Path("copy").rename("whole")
-    jobs = [(check_media, "images", count), (check_media, "videos", count // 10)]
-    for check, name, size in jobs + [(check_file, name, count // 10) for name in TABLES]:
-        print(f"{size} of {name}: {dict(check(name, size))}", flush=True)
+    tenth = count // 10
+    print_outcomes(check_media, "images", count)
+    print_outcomes(check_media, "videos", tenth)
+    for name in READERS:
+        print_outcomes(check_file, name, tenth)
 
 
 if __name__ == "__main__":

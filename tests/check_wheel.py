@@ -6,6 +6,7 @@ import tempfile
 import venv
 from pathlib import Path
 
+MAX_WHEEL_BYTES = 15e6  # the bundled models are most of it
 USE = """
 import importlib.util, sys
 
@@ -32,7 +33,7 @@ def main():
 
         run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, checkout)
         (wheel,) = Path(folder).glob("*.whl")
-        assert wheel.stat().st_size < 15e6
+        assert wheel.stat().st_size < MAX_WHEEL_BYTES
         venv.create(Path(folder, "env"), with_pip=True)
         scripts = Path(folder, "env", "Scripts" if sys.platform == "win32" else "bin")
         run(scripts / "python", "-m", "pip", "install", "--quiet", "--no-compile", wheel)

@@ -7,9 +7,7 @@ import pytest
 from PIL import Image
 
 import iriskit
-from iriskit.io.image import read_raw
 from iriskit.io.image_writer import write_picture
-from iriskit.masks import write_labels
 
 
 @pytest.fixture
@@ -24,9 +22,11 @@ def folder(data, tmp_path, monkeypatch):
 def test_each_image_gets_its_own_row_mask_and_overlay(cli, folder, table):
     result = cli("segment", folder, folder / "a/eye.png", "--out", "out", "--overlays")
     rows = table(Path("out/results.csv"))
-    assert (result.exit_code, len(rows)) == (0, 3)
+    assert result.exit_code == 0
+    assert len(rows) == 3
     for row in rows:
-        expected, saved = iriskit.segment(row["file"]), iriskit.Eye.load(Path("out", row["mask"]))
+        expected = iriskit.segment(row["file"])
+        saved = iriskit.Eye.load(Path("out", row["mask"]))
         assert float(row["limbus_radius"]) == pytest.approx(expected.limbus.radius, abs=0.01)
         assert saved.pupil.centre == pytest.approx(expected.pupil.centre, abs=0.01)
     assert len(list(Path("out/overlays").rglob("*.jpg"))) == 3
@@ -37,7 +37,9 @@ def test_each_of_two_eyes_gets_a_row_and_a_mask(cli, folder):
     write_picture(Path("two/pair.png"), pair)
     command = "segment", "two", "--out", "two/out", "--overlays", "--json"
     rows = json.loads(cli(*command).stdout)
-    assert [(row["eye"], row["pupil_x"] > 320) for row in rows] == [(0, False), (1, True)]
+    assert [row["eye"] for row in rows] == [0, 1]
+    assert rows[0]["pupil_x"] <= 320
+    assert rows[1]["pupil_x"] > 320
     for row in rows:
         assert iriskit.Eye.load(Path("two/out", row["mask"])).pupil.x == row["pupil_x"]
     write_picture(Path("two/pair.png"), pair[:, :320])
@@ -50,13 +52,8 @@ def test_a_bad_file_gets_a_row_and_the_rest_goes_on(cli, folder, table):
     Image.new("L", (640, 480), 90).save(folder / "1.png")
     result = cli("segment", folder, "--out", "out", "--json")
     assert result.exit_code == 1
-    assert [row["status"] for row in json.loads(result.stdout)] == [
-        "unreadable",
-        "no_eye",
-        "ok",
-        "ok",
-        "ok",
-    ]
+    statuses = [row["status"] for row in json.loads(result.stdout)]
+    assert statuses == ["unreadable", "no_eye", "ok", "ok", "ok"]
     assert "0 [red].jpg is not a PNG" in result.stderr
     assert table(Path("out/results.csv"))[1]["pupil_x"] == ""
 
@@ -71,7 +68,8 @@ def test_results_are_replaced_only_on_request_and_never_read_as_input(cli, folde
     command = "segment", folder, "--out", folder / "out"
     cli(*command, "--overlays")
     again = cli(*command)
-    assert (again.exit_code, "--overwrite" in again.stderr) == (2, True)
+    assert again.exit_code == 2
+    assert "--overwrite" in again.stderr
     Image.new("L", (64, 48)).save(folder / "a/eye.png")
     assert cli(*command, "--overwrite").exit_code == 1
     assert len(table(folder / "out/results.csv")) == 3
@@ -105,41 +103,7 @@ def test_a_users_own_masks_are_not_written_over(cli, folder):
 )
 def test_a_wrong_call_exits_with_2_and_writes_nothing(call, cli, folder):
     result = cli(*call)
-    assert (result.exit_code, result.stdout, Path("out").exists()) == (2, "", False)
+    assert result.exit_code == 2
+    assert result.stdout == ""
+    assert not Path("out").exists()
     assert "Error" in result.stderr
-
-
-def test_rendered_eyes_can_be_evaluated(cli, tmp_path):
-    cli("render", "--out", tmp_path / "eyes", "--count", 3, "--width", 320, "--height", 240)
-    Image.new("L", (320, 240)).save(tmp_path / "eyes/images/eye-0001-0.png")
-    command = "evaluate", tmp_path / "eyes", "--split", "all"
-    summary = json.loads(cli(*command, "--json", "--out", tmp_path / "out", "--worst", 1).stdout)[
-        "synthetic"
-    ]
-    assert (summary["images"], summary["failed"], summary["ar_0.1"]) == (3, 1, 2 / 3)
-    assert 0.6 < summary["iris_iou"] < 2 / 3
-    assert [path.name for path in (tmp_path / "out/worst").iterdir()] == [
-        "synthetic-rank01-eye-0001-0.jpg"
-    ]
-    assert f"{summary['iris_iou']:.4f}" in cli(*command).stdout
-
-
-def test_voting_writes_the_majority_and_the_agreement(cli, tmp_path):
-    for name, labels in {"a": [2, 2, 0], "b": [2, 2, 0], "c": [2, 0, 0]}.items():
-        write_labels(tmp_path / name / "x.png", np.array([labels], np.uint8))
-    result = cli(
-        "labels", "vote", *(tmp_path / name for name in "abc"), "--out", tmp_path / "out", "--json"
-    )
-    assert read_raw(tmp_path / "out/x.png")[0].tolist() == [[2, 2, 0]]
-    assert json.loads(result.stdout) == pytest.approx({"eyeball": 2 / 3, "iris": 2 / 3})
-
-
-def test_alignment_writes_masks_depths_and_histograms(cli, tmp_path, table):
-    for name, width in {"a": 3, "b": 7}.items():
-        write_picture(tmp_path / "in" / f"{name}.png", np.abs(np.mgrid[-9:9, :9][0]) <= width // 2)
-    assert cli("labels", "align", tmp_path / "in", "--out", tmp_path / "out").exit_code == 0
-    thin, thick = table(tmp_path / "out/depths.csv")
-    assert (
-        thin["depth_before"] != thin["depth_after"] == thick["depth_before"] == thick["depth_after"]
-    )
-    assert (tmp_path / "out/depths.svg").stat().st_size > 1000

@@ -15,7 +15,9 @@ from iriskit.io.image_writer import write_picture
 from iriskit.masks import write_labels
 
 LABELS = np.zeros((30, 40), np.uint8)
-LABELS[8:22, 4:36], LABELS[8:22, 12:28], LABELS[12:18, 17:23] = 1, 2, 3
+LABELS[8:22, 4:36] = 1  # sclera
+LABELS[8:22, 12:28] = 2  # iris
+LABELS[12:18, 17:23] = 3  # pupil
 TRUTH = Masks.from_labels(LABELS)
 # As people draw them: whole shapes, the iris running on under the lids.
 BOXES = {"Sclera": (4, 8, 36, 22), "iris": (12, 5, 28, 25), "pupil": (17, 12, 23, 18)}
@@ -110,7 +112,8 @@ def test_labelme_circles_and_lash_lines(tmp_path):
     labelme(tmp_path, shapes)
     masks = read(tmp_path)[0][0].load().masks
     assert masks["pupil"].sum() == pytest.approx(np.pi * 36, rel=0.03)
-    assert (masks["eyelashes"][5, 5], masks["eyelashes"][5, 9]) == (True, False)
+    assert masks["eyelashes"][5, 5]
+    assert not masks["eyelashes"][5, 9]
 
 
 def test_an_unknown_class_is_a_problem(tmp_path):
@@ -156,7 +159,9 @@ def test_a_set_without_splits_is_split_by_subject(tmp_path):
         split: {s.subject for s in samples if s.split == split}
         for split in ("train", "val", "test")
     }
-    assert [len(found) for found in people.values()] == [16, 2, 2]
+    assert len(people["train"]) == 16
+    assert len(people["val"]) == 2
+    assert len(people["test"]) == 2
     assert problems == []
 
 
@@ -167,11 +172,10 @@ def test_splits_may_lie_within_images_or_beside_it_and_need_no_labels(tmp_path):
     image(tmp_path / "test/images/3.png")
     (tmp_path / "notes.json").write_text("{")
     samples, problems = read(tmp_path)
-    found = [(sample.subject, sample.split, sample.is_labelled) for sample in samples]
-    assert (found, problems) == (
-        [("ann", "train", True), ("bo", "val", True), ("", "test", False)],
-        [],
-    )
+    assert [sample.subject for sample in samples] == ["ann", "bo", ""]
+    assert [sample.split for sample in samples] == ["train", "val", "test"]
+    assert [sample.is_labelled for sample in samples] == [True, True, False]
+    assert problems == []
 
 
 def test_one_folder_around_all_images_is_no_person(tmp_path):
@@ -216,11 +220,9 @@ def test_an_index_takes_class_synonyms_and_an_iris_drawn_as_a_disc(tmp_path):
     header = "image,Iris,lashes_mask,pupil_x,pupil_y,pupil_a,pupil_b"
     (tmp_path / "index.csv").write_text(f"{header}\na.png,disc.png,disc.png,20,15,3,3\n")
     masks = read(tmp_path)[0][0].load().masks
-    assert (masks["iris"][15, 20], masks["iris"][15, 14], "eyelashes" in masks) == (
-        False,
-        True,
-        True,
-    )
+    assert not masks["iris"][15, 20]
+    assert masks["iris"][15, 14]
+    assert "eyelashes" in masks
 
 
 def resaved(rows, delimiter=",", cell=lambda text: text, above=""):
@@ -247,7 +249,9 @@ def test_an_index_saved_by_a_spreadsheet_reads_the_same(save, data, tmp_path):
     clean = read_dataset(root, [])
     rows = list(csv.reader((root / "index.csv").read_text().splitlines()))
     (root / "index.csv").write_text(save(rows), encoding="utf-8", newline="")
-    assert read(root) == (clean, [])
+    samples, problems = read(root)
+    assert samples == clean
+    assert problems == []
 
 
 def test_a_bad_cell_is_named_with_its_line(tmp_path):

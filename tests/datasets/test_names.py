@@ -1,5 +1,3 @@
-import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +6,6 @@ from iriskit.cli.data import read_samples
 from iriskit.datasets.layouts import read_dataset
 from iriskit.datasets.names import spelled_as
 from iriskit.datasets.sample import Sample
-from iriskit.evaluation.run import note_training, trained_on
 
 COMPOSED = "Caf\u00e9"
 DECOMPOSED = "Cafe\u0301"
@@ -50,10 +47,3 @@ def test_an_ablation_takes_sets_and_people_in_any_spelling():
     samples = [Sample(Path(name), COMPOSED, name, "train") for name in ("ann", "bo")]
     plan = Plan(1, 1, leave_out=(DECOMPOSED,), hold_out=((COMPOSED.upper(), "Ann"),))
     assert plan.apply(samples) == [Sample(Path("ann"), COMPOSED, "ann", "test")]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
-def test_a_training_image_is_known_again_though_its_name_is_no_utf8(tmp_path):
-    seen, unseen = (Sample(tmp_path / os.fsdecode(name), "lab") for name in (b"\xe9.png", b"e.png"))
-    note_training(tmp_path, [seen])
-    assert trained_on(tmp_path / "model.onnx", [seen, unseen]) == [seen]

@@ -19,7 +19,9 @@ def truth(eye, rendered):
 
 def test_a_perfect_result_scores_perfectly(eye, truth):
     scores = score(eye, truth)
-    assert [scores.pop(name) for name in ("e1", "e2", "dr")] == [0, 0, 0]
+    assert scores.pop("e1") == 0
+    assert scores.pop("e2") == 0
+    assert scores.pop("dr") == 0
     assert scores.pop("icrate") > 0.98
     assert set(scores.values()) == {1}
 
@@ -30,7 +32,8 @@ def test_a_failed_image_takes_the_worst_of_every_measure(eye, truth):
 
 def test_finding_nothing_is_right_where_the_labels_show_nothing(eye, rendered):
     closed = Labelled(rendered.image, {"iris": np.zeros(rendered.image.shape, bool)})
-    assert (score(None, closed)["iris_iou"], score(eye, closed)["iris_iou"]) == (1, 0)
+    assert score(None, closed)["iris_iou"] == 1
+    assert score(eye, closed)["iris_iou"] == 0
 
 
 def test_only_what_is_labelled_is_scored(eye, truth):

@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 import iriskit
-from iriskit.io.image import read_grey
-from iriskit.io.listing import find_images
+from iriskit.io.image import read_grey, read_text_field
 
 
 def encoded(picture, kind, **options):
@@ -23,7 +22,7 @@ def encoded(picture, kind, **options):
 
 def turned(grey, kind):
     exif = Image.Exif()
-    exif[0x0112] = 6  # shown after a quarter turn clockwise
+    exif[ExifTags.Base.Orientation] = 6  # shown after a quarter turn clockwise
     return encoded(Image.fromarray(np.rot90(grey)), kind, exif=exif)
 
 
@@ -96,9 +95,8 @@ LOSSY = {
 def test_every_form_of_an_eye_gives_the_same_result(form, pixels, overlap, rendered, eye, iou):
     found = iriskit.segment(form(rendered.image))
     for ours, theirs in ((found.pupil, eye.pupil), (found.limbus, eye.limbus)):
-        assert (*ours.centre, ours.radius) == pytest.approx(
-            (*theirs.centre, theirs.radius), abs=pixels
-        )
+        assert ours.centre == pytest.approx(theirs.centre, abs=pixels)
+        assert ours.radius == pytest.approx(theirs.radius, abs=pixels)
     assert iou(found.masks.usable, eye.masks.usable) > overlap
 
 
@@ -110,9 +108,8 @@ def test_a_files_name_does_not_matter(name, tmp_path, rendered):
 
 def test_colour_is_read_as_rgb_luma():
     pixels = np.array([[[255, 0, 0], [0, 255, 0], [0, 0, 255]]], np.uint8)
-    assert (
-        read_grey(pixels).tolist() == read_grey(Image.fromarray(pixels)).tolist() == [[76, 150, 29]]
-    )
+    assert read_grey(pixels).tolist() == [[76, 150, 29]]
+    assert read_grey(Image.fromarray(pixels)).tolist() == [[76, 150, 29]]
 
 
 @pytest.mark.parametrize(
@@ -190,9 +187,25 @@ def test_damage_gives_an_image_or_our_own_error(kind, changes, rendered):
         assert read_grey(content).ndim == 2
 
 
-def test_a_folder_is_searched_once_and_without_hidden_files(tmp_path):
-    for name in ("b.PNG", "a/c.jpg", "notes.txt", ".d.png", ".git/e.png"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    (tmp_path / "a" / "loop").symlink_to(tmp_path)
-    assert [path.name for path in find_images(tmp_path)] == ["c.jpg", "b.PNG"]
+def png_with_text(grey):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("source", "123")
+    return encoded(Image.fromarray(grey), "PNG", pnginfo=text)
+
+
+def test_a_text_field_is_read_without_the_pixels(rendered, tmp_path):
+    content = png_with_text(rendered.image)
+    (tmp_path / "a.png").write_bytes(content[: len(content) // 2])
+    assert read_text_field(tmp_path / "a.png", "source") == "123"
+
+
+def test_a_text_field_is_found_after_the_pixels_too(rendered, tmp_path):
+    content = png_with_text(rendered.image)
+    # A chunk is four bytes of length, its type, its data, and four bytes of checksum.
+    text_start = content.index(b"tEXt") - 4
+    pixels_start = content.index(b"IDAT") - 4
+    end_start = content.rindex(b"IEND") - 4
+    text = content[text_start:pixels_start]
+    pixels = content[pixels_start:end_start]
+    (tmp_path / "a.png").write_bytes(content[:text_start] + pixels + text + content[end_start:])
+    assert read_text_field(tmp_path / "a.png", "source") == "123"

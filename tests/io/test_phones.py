@@ -18,9 +18,11 @@ from iriskit.io.image import read_grey, read_reduced
 @pytest.fixture(scope="module")
 def heic(rendered):
     """A colour picture that lies on its side."""
-    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
     picture = Image.fromarray(np.rot90(rendered.image)).convert("RGB")
-    pillow_heif.from_pillow(picture).save(file := io.BytesIO(), exif=exif.tobytes())
+    file = io.BytesIO()
+    pillow_heif.from_pillow(picture).save(file, exif=exif.tobytes())
     return file.getvalue()
 
 
@@ -34,20 +36,24 @@ def test_without_the_extra_heic_says_what_to_install(heic, monkeypatch):
         iriskit.segment(heic)
 
 
+def centroid(grey):
+    moments = cv2.moments(grey)
+    return moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_draft_knows_where_its_pixels_lie(orientation, tmp_path):
-    spot = cv2.GaussianBlur(
-        cv2.circle(np.zeros((301, 403), np.uint8), (130, 90), 20, 255, -1), (0, 0), 4
-    )
-    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+def test_a_reduced_image_knows_where_its_pixels_lie(orientation, tmp_path):
+    disc = cv2.circle(np.zeros((301, 403), np.uint8), (130, 90), 20, 255, -1)
+    spot = cv2.GaussianBlur(disc, (0, 0), 4)
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
     Image.fromarray(spot).save(tmp_path / "a.jpg", exif=exif, quality=100)
-    draft, whole = read_reduced(tmp_path / "a.jpg", 100), read_grey(tmp_path / "a.jpg")
-    small, large = (
-        np.array([m["m10"], m["m01"], m["m00"]]) / m["m00"]
-        for m in map(cv2.moments, (draft.grey, whole))
-    )
-    assert (draft.step, draft.shape) == (4, whole.shape)
-    assert draft.matrix @ large == pytest.approx(small[:2], abs=0.05)
+    reduced = read_reduced(tmp_path / "a.jpg", 100)
+    whole = read_grey(tmp_path / "a.jpg")
+    assert reduced.step == 4
+    assert reduced.shape == whole.shape
+    x, y = centroid(whole)
+    assert reduced.matrix @ (x, y, 1) == pytest.approx(centroid(reduced.grey), abs=0.05)
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +82,8 @@ def test_48_megapixels_are_measured_without_being_decoded(options, photograph, i
 def test_a_large_photograph_is_encoded_in_all_the_detail_that_counts(zoom, rendered, tmp_path):
     close = cv2.resize(rendered.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     padding = (0, 2880 - close.shape[0]), (0, 3840 - close.shape[1])
-    Image.fromarray(np.pad(close, padding, constant_values=150)).save(
-        path := tmp_path / "a.jpg", quality=95
-    )
+    path = tmp_path / "a.jpg"
+    Image.fromarray(np.pad(close, padding, constant_values=150)).save(path, quality=95)
     assert iriskit.compare(iriskit.encode(path), iriskit.encode(read_grey(path))).distance < 0.02
     radius = iriskit.assess(path).iris_radius_pixels
     assert radius == pytest.approx(zoom * rendered.limbus.radius, rel=0.03)

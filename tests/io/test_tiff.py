@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 import iriskit
 from iriskit.io.image import read_grey, read_raw
@@ -146,9 +146,9 @@ def test_a_label_image_gives_its_palettes_indices(path):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_picture_is_turned_as_pillow_turns_it(orientation, path):
-    written(FRAMES[0], extratags=[(274, "H", 1, orientation)])(path)
+    written(FRAMES[0], extratags=[(ExifTags.Base.Orientation, "H", 1, orientation)])(path)
     picture = Image.fromarray(FRAMES[0])
-    picture.getexif()[274] = orientation
+    picture.getexif()[ExifTags.Base.Orientation] = orientation
     assert np.array_equal(read_grey(path), ImageOps.exif_transpose(picture))
 
 
@@ -180,7 +180,8 @@ def test_pages_that_form_a_loop_end_in_an_error(path):
 
 
 def test_a_huge_page_is_refused_from_its_header():
-    tifffile.imwrite(file := io.BytesIO(), FRAMES[0])
+    file = io.BytesIO()
+    tifffile.imwrite(file, FRAMES[0])
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
         tiff.pages.first.tags["ImageWidth"].overwrite(6_000_000)

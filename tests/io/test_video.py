@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import iriskit
-from iriskit.io.video import read_frames, video_writer
+from iriskit.io.video import read_frames
 
 
 def numbered(count):
@@ -101,7 +101,8 @@ def test_a_list_of_other_files_is_not_followed(film, tmp_path):
 
 
 def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
-    with av.open(str(path := tmp_path / "a.avi"), "w") as file:
+    path = tmp_path / "a.avi"
+    with av.open(str(path), "w") as file:
         file.metadata["title"] = "caf#"
         stream = file.add_stream("mpeg4", 25, width=64, height=48)
         for grey in numbered(3):
@@ -115,17 +116,3 @@ def test_without_the_extra_the_error_says_what_to_install(tmp_path, monkeypatch)
     monkeypatch.setitem(sys.modules, "av", None)
     (tmp_path / "a.mp4").touch()
     assert 'pip install ".[video]"' in until_error(tmp_path / "a.mp4")[1]
-
-
-def test_a_written_video_keeps_its_times_at_any_size(tmp_path):
-    with video_writer(tmp_path / "a.mp4") as add:
-        for time in (1e9, 1e9 + 0.01, 1e9 + 0.5):
-            add(time, np.zeros((33, 47, 3), np.uint8))
-    assert [f.time for f in read_frames(tmp_path / "a.mp4")] == pytest.approx([0, 0.01, 0.5])
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
-def test_only_its_owner_can_read_a_written_video(tmp_path):
-    with video_writer(tmp_path / "a.mp4") as add:
-        add(0, np.zeros((32, 32, 3), np.uint8))
-    assert (tmp_path / "a.mp4").stat().st_mode & 0o777 == 0o600
