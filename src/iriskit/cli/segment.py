@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -81,7 +81,7 @@ def segment(
     if explain and engine != "boundary":
         refuse("--explain draws the stages of --engine boundary.")
     started = time.monotonic()
-    convex_prior = "all" if convex_all else convex
+    convex_prior: bool | Literal["all"] = "all" if convex_all else convex
     setup = load_setup(
         engine, model, scheduler, convex=convex_prior, weighted=not unweighted, device=device
     )
