@@ -8,9 +8,14 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from markdown_table import print_row
 from matplotlib.figure import Figure
 
-GROUPS = 10
+GROUPS = 10  # of equal size, by confidence
+
+
+def ranks(values):
+    return np.argsort(np.argsort(values))
 
 
 def main(scores, chart):
@@ -19,7 +24,8 @@ def main(scores, chart):
     confidence = np.array([float(row["confidence"]) for row in rows])
     truth = np.array([float(row["iris_iou"] or row["usable_iou"]) for row in rows])
     groups = np.array_split(np.argsort(confidence), GROUPS)
-    curve = np.array([(confidence[group].mean(), truth[group].mean()) for group in groups])
+    mean_confidence = [confidence[group].mean() for group in groups]
+    mean_truth = [truth[group].mean() for group in groups]
 
     figure = Figure(figsize=(5, 4), layout="constrained")
     axes = figure.subplots()
@@ -27,16 +33,16 @@ def main(scores, chart):
     for name in dict.fromkeys(row["set"] for row in rows):
         chosen = [row["set"] == name for row in rows]
         axes.plot(confidence[chosen], truth[chosen], ".", markersize=3, label=name)
-    axes.plot(*curve.T, "ko-", markersize=3, label="mean of each tenth")
+    axes.plot(mean_confidence, mean_truth, "ko-", markersize=3, label="mean of each tenth")
     axes.set(xlabel="confidence", ylabel="true IoU")
     axes.legend()
     figure.savefig(chart, dpi=110)
 
-    ranks = [np.argsort(np.argsort(values)) for values in (confidence, truth)]
-    print(f"rank correlation {np.corrcoef(*ranks)[0, 1]:.2f}")
+    correlation = np.corrcoef(ranks(confidence), ranks(truth))[0, 1]
+    print(f"rank correlation {correlation:.2f}")
     print(f"mean difference {np.abs(confidence - truth).mean():.3f}")
-    for title, values in zip(("confidence", "true IoU"), curve.T, strict=True):
-        print(f"| {title} |", *(f"{value:.3f} |" for value in values))
+    print_row("confidence", *(f"{mean:.3f}" for mean in mean_confidence))
+    print_row("true IoU", *(f"{mean:.3f}" for mean in mean_truth))
 
 
 if __name__ == "__main__":

@@ -16,24 +16,27 @@ from iriskit.training.loop import train
 from iriskit.training.model_files import load_trained
 from iriskit.training.recipe import fine_tuning
 
-IMAGES, MINUTES = 50, 3
+IMAGES = 50  # about what a user would label
+MINUTES = 3
+
+
+def mean_iou(model, samples):
+    results = evaluate(iriskit.Segmenter(model=model), samples)
+    return np.mean([result.quality for result in results])
 
 
 def main(corpus, base, name):
     samples = [sample for sample in read_dataset(Path(corpus), []) if sample.set == name]
-    pool, tests = ([s for s in samples if s.split == split] for split in ("train", "test"))
-    chosen = [pool[index] for index in np.random.default_rng(0).permutation(len(pool))[:IMAGES]]
-
-    def iou(model):
-        return np.mean(
-            [result.quality for result in evaluate(iriskit.Segmenter(model=model), tests)]
-        )
-
+    pool = [sample for sample in samples if sample.split == "train"]
+    tests = [sample for sample in samples if sample.split == "test"]
+    order = np.random.default_rng(0).permutation(len(pool))
+    chosen = [pool[index] for index in order[:IMAGES]]
     start = load_trained(base)
     with tempfile.TemporaryDirectory() as out:
         recipe = fine_tuning(start.architecture, start.info)
         state = train(chosen, Path(out), recipe, start=start.weights, max_minutes=MINUTES)
-        before, after = iou(base), iou(out)
+        before = mean_iou(base, tests)
+        after = mean_iou(out, tests)
     print(
         f"IoU {before:.4f} before, {after:.4f} after {state.step} steps in {state.seconds:.0f} s:"
     )

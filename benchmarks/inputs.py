@@ -15,7 +15,15 @@ from iriskit.recognition.encoder import DEFAULT_ENCODER
 from iriskit.recognition.template import SIZE
 from iriskit.synthetic.render import render_eye
 
-SMALL, USUAL, LARGE = (160, 120), (640, 480), (8000, 6000)
+# Width and height, in pixels.
+SMALL = (160, 120)
+USUAL = (640, 480)  # an iris camera's
+LARGE = (8000, 6000)  # a phone's 48 megapixels
+
+# Frames of a `recording`, at 30 a second.
+BLINK_EVERY = 120
+BLINK_LENGTH = 6
+JUMP_EVERY = 25
 
 
 @functools.cache
@@ -24,6 +32,7 @@ def rendered(number):
 
 
 def template():
+    """Random bits, which take as long to match as an eye's."""
     return iriskit.Template(DEFAULT_ENCODER, random.randbytes(SIZE))
 
 
@@ -33,7 +42,8 @@ def write_jpegs(folder, size, count):
     for number in range(count):
         grey = cv2.resize(rendered(number), size)
         if size[0] > USUAL[0]:
-            grey = cv2.add(grey, np.random.default_rng(number).integers(0, 6, grey.shape, np.uint8))
+            grain = np.random.default_rng(number).integers(0, 6, grey.shape, np.uint8)
+            grey = cv2.add(grey, grain)
         Image.fromarray(np.dstack([grey] * 3)).save(folder / f"{number}.jpg", quality=92)
     return sorted(folder.iterdir())
 
@@ -58,18 +68,35 @@ def write_video(path, frames, rate=30):
     return path
 
 
+def is_shut(frame_number):
+    """Whether the eye of a `recording` is shut in this frame."""
+    return frame_number % BLINK_EVERY >= BLINK_EVERY - BLINK_LENGTH
+
+
 def recording(count, size=USUAL):
     """An eye that drifts, jumps, dilates, and blinks every four seconds, with a sensor's noise."""
-    eye, shut = render_eye(5001), render_eye(5001, closed=True).image
-    rng, (x, y) = np.random.default_rng(0), Box.of(shut.shape).grid()
-    outward = np.interp(eye.pupil.reach(x, y), [0, 1.05, 2], [1, 1, 0]).astype(np.float32)
-    noise, place = rng.integers(0, 5, (7, *shut.shape), np.uint8), np.zeros(2)
+    eye = render_eye(5001)
+    shut_eye = render_eye(5001, closed=True)
+    rng = np.random.default_rng(0)
+    x, y = Box.of(eye.image.shape).grid()
+    # Dilation moves the pupil's pixels in full, and fades out at twice its radius.
+    near_pupil = np.interp(eye.pupil.reach(x, y), [0, 1.05, 2], [1, 1, 0]).astype(np.float32)
+    noises = rng.integers(0, 5, (7, *eye.image.shape), np.uint8)
+    shift = np.zeros(2)
     for number in range(count):
-        place = rng.normal(0, 25, 2) if number % 25 == 0 else place + rng.normal(0, 0.4, 2)
-        is_shut = number % 120 >= 114
-        pull = outward * np.float32(0 if is_shut else 0.15 * np.sin(number / 40))
-        across, down = x - pull * (x - eye.pupil.x), y - pull * (y - eye.pupil.y)
-        grey = cv2.remap(shut if is_shut else eye.image, across, down, cv2.INTER_LINEAR)
-        matrix = np.column_stack([np.eye(2), place])
-        grey = cv2.warpAffine(grey, matrix, USUAL, borderMode=cv2.BORDER_REPLICATE)
-        yield cv2.resize(cv2.add(grey, noise[number % len(noise)]), size)
+        is_jump = number % JUMP_EVERY == 0
+        shift = rng.normal(0, 25, 2) if is_jump else shift + rng.normal(0, 0.4, 2)
+        if is_shut(number):
+            grey = shut_eye.image
+        else:
+            dilation = near_pupil * np.float32(0.15 * np.sin(number / 40))
+            source_x = x - dilation * (x - eye.pupil.x)
+            source_y = y - dilation * (y - eye.pupil.y)
+            grey = cv2.remap(eye.image, source_x, source_y, cv2.INTER_LINEAR)
+        grey = cv2.warpAffine(grey, translation(shift), USUAL, borderMode=cv2.BORDER_REPLICATE)
+        yield cv2.resize(cv2.add(grey, noises[number % len(noises)]), size)
+
+
+def translation(shift):
+    """The 2x3 matrix that moves a picture by (x, y)."""
+    return np.column_stack([np.eye(2), shift])

@@ -8,21 +8,27 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from inputs import USUAL, write_video
+from inputs import USUAL, translation, write_video
+from markdown_table import print_header, print_row
 
 import iriskit
 from iriskit.io.image import read_grey
 
+# The corpus's sets of near-infrared pictures.
 SETS = ("interval", "iitd", "africa", "mmu1", "lamp", "mmu2")
-TIMES = np.arange(100)
-SHIFTS = np.column_stack([25 * np.sin(TIMES / 11), 14 * np.sin(TIMES / 7 + 1)])
+FRAMES = np.arange(100)
+# Each frame's x and y, in pixels: a smooth path that passes through all fractions of a pixel.
+SHIFTS = np.column_stack([25 * np.sin(FRAMES / 11), 14 * np.sin(FRAMES / 7 + 1)])
+STEADY = 0.1  # pixels; the table counts the videos whose jitter is under this
 
 
 def sliding(grey):
-    if (scale := USUAL[0] / grey.shape[1]) < 1:
+    scale = USUAL[0] / grey.shape[1]
+    if scale < 1:
         grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    for shift in SHIFTS + np.subtract(USUAL, grey.shape[::-1]) / 2:
-        matrix = np.column_stack([np.eye(2), shift])
+    centring = np.subtract(USUAL, grey.shape[::-1]) / 2
+    for shift in SHIFTS:
+        matrix = translation(shift + centring)
         yield cv2.warpAffine(grey, matrix, USUAL, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
 
 
@@ -31,8 +37,9 @@ def jitter(video, model):
     rows = list(iriskit.track(video, model=model))
     if [row["status"] for row in rows] != ["ok"] * len(SHIFTS):
         return np.full(3, np.inf)
-    found = np.array([[row[f"pupil_{name}"] for name in ("x", "y", "radius")] for row in rows])
-    return (found - np.pad(SHIFTS, ((0, 0), (0, 1)))).std(axis=0)
+    found = np.array([[row["pupil_x"], row["pupil_y"], row["pupil_radius"]] for row in rows])
+    found[:, :2] -= SHIFTS
+    return found.std(axis=0)
 
 
 def main(corpus, split, count, model):
@@ -42,15 +49,16 @@ def main(corpus, split, count, model):
     with tempfile.TemporaryDirectory() as folder:
         for name in SETS:
             images = [corpus / row["image"] for row in rows if row["set"] == name]
-            results[name] = [
-                jitter(write_video(Path(folder, "a.mp4"), sliding(read_grey(image))), model)
-                for image in random.Random(0).sample(images, count)
-            ]
+            results[name] = []
+            for image in random.Random(0).sample(images, count):
+                video = write_video(Path(folder, "a.mp4"), sliding(read_grey(image)))
+                results[name].append(jitter(video, model))
     results["all"] = np.concatenate(list(results.values()))
-    print("| set | x | y | radius | all three under 0.1 | the worst |\n| --- |" + " ---: |" * 5)
-    for name, found in results.items():
-        medians, worst = " | ".join(f"{v:.3f}" for v in np.median(found, 0)), np.max(found, 1)
-        print(f"| {name} | {medians} | {sum(worst < 0.1)} of {len(worst)} | {max(worst):.2f} |")
+    print_header("set", "x", "y", "radius", f"all three under {STEADY}", "the worst")
+    for name, jitters in results.items():
+        medians = [f"{median:.3f}" for median in np.median(jitters, axis=0)]
+        worst = np.max(jitters, axis=1)
+        print_row(name, *medians, f"{sum(worst < STEADY)} of {len(worst)}", f"{max(worst):.2f}")
 
 
 if __name__ == "__main__":

@@ -13,9 +13,11 @@ from iriskit.io.table_writer import write_table
 def main(corpus, out, names):
     with (corpus / "index.csv").open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
+    mask_columns = [name for name in rows[0] if name.endswith("_mask")]
     for row in rows:
-        for column in ("image", *(name for name in row if name.endswith("_mask"))):
-            row[column] = row[column] and str(corpus.resolve() / row[column])
+        for column in ("image", *mask_columns):
+            if row[column]:  # the new index lies elsewhere, so its paths are absolute
+                row[column] = str(corpus.resolve() / row[column])
         if f"{row['set']}:{row['subject']}" in names:
             row["split"] = "test"
     kept = [row for row in rows if row["set"] not in names or row["split"] == "test"]

@@ -5,13 +5,16 @@ import sys
 import time
 from pathlib import Path
 
+from markdown_table import print_header, print_row
+
 from iriskit.datasets.layouts import read_dataset
 from iriskit.training.batches import Batches
 from iriskit.training.hardware import Hardware
-from iriskit.training.loop import Learner
+from iriskit.training.learner import Learner
 from iriskit.training.recipe import PRESETS
 
-WARM_UP, STEPS = 10, 60
+WARM_UP = 10  # steps that are not timed, while the loader's workers start
+STEPS = 60  # that are timed
 
 
 def images_a_second(learner, batches):
@@ -26,15 +29,14 @@ def images_a_second(learner, batches):
 def main(data):
     samples = [s for s in read_dataset(data, []) if s.is_labelled and s.split == "train"]
     hardware = Hardware()
-    print(
-        "| preset | images/s from memory | with the loader | share |\n| --- | ---: | ---: | ---: |"
-    )
+    print_header("preset", "images/s from memory", "with the loader", "share")
     for preset in ("compact", "small"):
         stream = Batches(samples, PRESETS[preset])
         learner = Learner(stream.recipe, hardware.launch(), {}, pretrained=False)
-        held = images_a_second(learner, itertools.cycle([stream[number] for number in range(10)]))
+        in_memory = [stream[number] for number in range(10)]
+        held = images_a_second(learner, itertools.cycle(in_memory))
         loaded = images_a_second(learner, hardware.load(stream, itertools.count()))
-        print(f"| `{preset}` | {held:.1f} | {loaded:.1f} | {loaded / held:.0%} |", flush=True)
+        print_row(f"`{preset}`", f"{held:.1f}", f"{loaded:.1f}", f"{loaded / held:.0%}")
 
 
 if __name__ == "__main__":

@@ -10,13 +10,14 @@ import tempfile
 from pathlib import Path
 
 from inputs import template
+from markdown_table import print_header, print_row
 from timing import seconds
 
 import iriskit
 from iriskit.parallel.threads import usable_cores
 from iriskit.recognition.template import SIZE
 
-PEOPLE = 1_000_000
+PEOPLE = 1_000_000  # in the gallery, with one template each
 THEIRS = """
 import timeit, iris, numpy as np
 rng = np.random.default_rng(0)
@@ -30,23 +31,23 @@ print(np.median(timeit.repeat(lambda: matcher.run(a, b), number=20, repeat=9)) /
 
 def main(python, folder):
     theirs = float(subprocess.run([python, "-c", THEIRS], capture_output=True, check=True).stdout)
-    some = [template() for _ in range(2000)]
-    rows = {
+    references = [template() for _ in range(2000)]
+    probes = references[:200]
+    one_pair = seconds(lambda: iriskit.compare(references[0], references[1]), repeats=200)
+    all_pairs = seconds(lambda: iriskit.distances(probes, references, threads=1), repeats=5)
+    seconds_a_pair = {
         "open-iris's `HammingDistanceMatcher`": theirs,
-        "`compare`": seconds(lambda: iriskit.compare(*some[:2]), 200),
-        "`distances`, 200 by 2,000, one thread": seconds(
-            lambda: iriskit.distances(some[:200], some, threads=1), 5
-        )
-        / 4e5,
+        "`compare`": one_pair,
+        "`distances`, 200 by 2,000, one thread": all_pairs / (len(probes) * len(references)),
     }
     with iriskit.Gallery(folder / "people.db") as gallery:
         gallery.add((str(number), template()) for number in range(PEOPLE))
-        first = seconds(lambda: gallery.identify(some[0]), 1)
+        first = seconds(lambda: gallery.identify(probes[0]), repeats=1)
         title = f"`identify` among {PEOPLE:,}, {usable_cores()} cores"
-        rows[title] = seconds(lambda: gallery.identify(some[0]), 5) / PEOPLE
-    print("| task | microseconds a pair | times open-iris's speed |\n| --- | ---: | ---: |")
-    for title, taken in rows.items():
-        print(f"| {title} | {1e6 * taken:,.2f} | {theirs / taken:,.0f} |")
+        seconds_a_pair[title] = seconds(lambda: gallery.identify(probes[0]), repeats=5) / PEOPLE
+    print_header("task", "microseconds a pair", "times open-iris's speed")
+    for title, taken in seconds_a_pair.items():
+        print_row(title, f"{1e6 * taken:,.2f}", f"{theirs / taken:,.0f}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # as Linux counts it
     print(f"\nFirst search: {first:.0f} s. Memory: {peak / SIZE / PEOPLE:.2f} times the templates.")
 

@@ -21,11 +21,33 @@ def placed(diameter, size, *, degrees=0, anywhere=False):
 
 
 def exposed(change):
+    """The same frame, with its grey levels changed by one of the functions below."""
+
     def reframe(rng, grey, limbus):
         picture = change(rng, grey.astype(np.float32), limbus)
         return np.clip(np.rint(picture), 0, 255).astype(np.uint8), np.eye(2, 3)
 
     return reframe
+
+
+def dim(rng, picture, limbus):
+    return picture / 10 + rng.normal(0, 0.7, picture.shape)
+
+
+def noisy(rng, picture, limbus):
+    return picture + rng.normal(0, 20, picture.shape)
+
+
+def blurred(rng, picture, limbus):
+    return cv2.GaussianBlur(picture, (0, 0), limbus.radius / 20)
+
+
+def reddened(rng, picture, limbus):
+    return picture[..., None] * (1, 0.55, 0.4)
+
+
+def with_spectacles(rng, picture, limbus):
+    return 255 * behind_spectacles(rng, picture / 255, limbus)[0]
 
 
 REFRAMINGS = {
@@ -36,13 +58,9 @@ REFRAMINGS = {
     "in a column of 300x1200": placed(100, (300, 1200), anywhere=True),
     "an iris 1.1 times the frame's height": placed(528, (720, 480)),
     "tilted by 30 degrees": placed(200, (640, 480), degrees=30),
-    "dim: a tenth of the light": exposed(lambda rng, p, _: p / 10 + rng.normal(0, 0.7, p.shape)),
-    "noisy: sigma 20 of 255": exposed(lambda rng, p, _: p + rng.normal(0, 20, p.shape)),
-    "blurred: sigma a twentieth of the radius": exposed(
-        lambda rng, p, limbus: cv2.GaussianBlur(p, (0, 0), limbus.radius / 20)
-    ),
-    "in colour: a red cast": exposed(lambda rng, p, _: p[..., None] * (1, 0.55, 0.4)),
-    "behind drawn spectacles": exposed(
-        lambda rng, p, limbus: 255 * behind_spectacles(rng, p / 255, limbus)[0]
-    ),
+    "dim: a tenth of the light": exposed(dim),
+    "noisy: sigma 20 of 255": exposed(noisy),
+    "blurred: sigma a twentieth of the radius": exposed(blurred),
+    "in colour: a red cast": exposed(reddened),
+    "behind drawn spectacles": exposed(with_spectacles),
 }

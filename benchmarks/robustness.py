@@ -6,6 +6,7 @@ from statistics import fmean
 
 import cv2
 import numpy as np
+from markdown_table import print_header, print_row
 from reframing import REFRAMINGS
 
 import iriskit
@@ -24,7 +25,10 @@ def is_whole(eye):
     """One piece without holes, 1.5 to 3.2 iris diameters wide."""
     mask = eye.masks.eyeball
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return len(contours) == 1 and 1.5 <= Box.of_mask(mask).shape[1] / eye.limbus.radius / 2 <= 3.2
+    if len(contours) != 1:
+        return False
+    _, width = Box.of_mask(mask).shape
+    return 1.5 <= width / eye.limbus.radius / 2 <= 3.2
 
 
 def has_lashes_beside(eye):
@@ -36,7 +40,8 @@ def has_lashes_beside(eye):
 
 def checks(segmenter, number, sample, every):
     """For one image, whether each check holds. Without an eye, every one fails."""
-    grey, rng = read_grey(sample.image), np.random.default_rng(number)
+    grey = read_grey(sample.image)
+    rng = np.random.default_rng(number)
     eyes = segmenter.all(grey)
     eye = max(eyes, key=lambda eye: eye.confidence, default=None)
     held = {
@@ -48,15 +53,18 @@ def checks(segmenter, number, sample, every):
         held["lashes are found beside the iris"] = bool(eye) and has_lashes_beside(eye)
     if not every or number % every:
         return held
-    pair = segmenter.all(np.hstack([grey, np.full_like(grey, np.median(grey)), grey[:, ::-1]]))
+    gap = np.full_like(grey, np.median(grey))
+    pair = segmenter.all(np.hstack([grey, gap, grey[:, ::-1]]))
     held["both are found in a frame with its mirror image"] = len(pair) == 2
     for name, reframe in REFRAMINGS.items():
-        held[name] = False
-        if eye:
-            image, matrix = reframe(rng, grey, eye.limbus)
-            if again := segmenter.surest(image):
-                held[name] = difference_rate((again.limbus, eye.limbus.transformed(matrix))) <= 0.1
+        held[name] = bool(eye) and is_found_again(segmenter, eye, *reframe(rng, grey, eye.limbus))
     return held
+
+
+def is_found_again(segmenter, eye, image, matrix):
+    """Whether the limbus in a reframed image lies within a DR of 0.1 of where it was moved to."""
+    again = segmenter.surest(image)
+    return bool(again) and difference_rate((again.limbus, eye.limbus.transformed(matrix))) <= 0.1
 
 
 def without_an_eye(samples):
@@ -69,12 +77,36 @@ def without_an_eye(samples):
             yield "eyes closed by retouching", blink(rng, labelled, outline).image
             iris = Box.of_mask(filled_hull(next(iter(labelled.masks.values()))))
             margin = round(0.3 * outline.limbus.radius)
-            parts = (
-                labelled.image[: max(0, iris.top - margin)],
-                labelled.image[iris.bottom + margin :],
-            )
-            if len(skin := max(parts, key=len)) > 60:
+            above = labelled.image[: max(0, iris.top - margin)]
+            below = labelled.image[iris.bottom + margin :]
+            skin = max(above, below, key=len)
+            if len(skin) > 60:  # rows of pixels
                 yield "skin and brows", skin
+
+
+def print_checks(segmenter, samples, every):
+    """For each set that has images without labels."""
+    table = {}  # by check and set, whether it held on each image
+    for name in sorted({sample.set for sample in samples if not sample.is_labelled}):
+        members = enumerate(sample for sample in samples if sample.set == name)
+        for held in map_in_threads(lambda job: checks(segmenter, *job, every), members):
+            for check, holds in held.items():
+                table.setdefault(check, {}).setdefault(name, []).append(holds)
+    for number, (check, sets) in enumerate(table.items()):
+        if number == 0:
+            print_header("check", *sets)
+        print_row(check, *(f"{fmean(held):.1%} of {len(held)}" for held in sets.values()))
+
+
+def print_false_eyes(segmenter, pictures):
+    """Each picture comes with the name of its kind."""
+    found_by_kind = {}
+    found = map_in_threads(segmenter.all, (picture for _, picture in pictures))
+    for (kind, _), eyes in zip(pictures, found, strict=True):
+        found_by_kind.setdefault(kind, []).append(bool(eyes))
+    print_header("pictures without an eye", "eyes found")
+    for kind, wrong in found_by_kind.items():
+        print_row(kind, f"{sum(wrong)} of {len(wrong)}")
 
 
 def main():
@@ -91,28 +123,13 @@ def main():
     cv2.setNumThreads(1)
     segmenter = iriskit.Segmenter(options.engine, options.model, threads=1)
     samples = [s for s in read_dataset(options.corpus, []) if s.split == options.split]
-
-    table = {}
-    for name in sorted({sample.set for sample in samples if not sample.is_labelled}):
-        members = enumerate(sample for sample in samples if sample.set == name)
-        for held in map_in_threads(lambda job: checks(segmenter, *job, options.every), members):
-            for check, holds in held.items():
-                table.setdefault(check, {}).setdefault(name, []).append(holds)
-    for number, (check, sets) in enumerate(table.items()):
-        if not number:
-            print(f"| check | {' | '.join(sets)} |\n| --- |{' ---: |' * len(sets)}")
-        print(f"| {check} |", *(f"{fmean(held):.1%} of {len(held)} |" for held in sets.values()))
-
-    pictures = list(without_an_eye([sample for sample in samples if sample.is_labelled][::3]))
+    print_checks(segmenter, samples, options.every)
+    print()
+    labelled = [sample for sample in samples if sample.is_labelled]
+    pictures = list(without_an_eye(labelled[::3]))
     if options.pictures:
         pictures += [("other pictures", path) for path in find_images(options.pictures)]
-    counts = {}
-    found = map_in_threads(segmenter.all, (picture for _, picture in pictures))
-    for (kind, _), eyes in zip(pictures, found, strict=True):
-        counts.setdefault(kind, []).append(bool(eyes))
-    print("\n| pictures without an eye | eyes found |\n| --- | ---: |")
-    for kind, wrong in counts.items():
-        print(f"| {kind} | {sum(wrong)} of {len(wrong)} |")
+    print_false_eyes(segmenter, pictures)
 
 
 if __name__ == "__main__":

@@ -18,14 +18,15 @@ from iriskit.synthetic.strokes import behind_spectacles
 
 
 def main(corpus, name, out):
-    samples = [s for s in read_dataset(corpus, []) if (s.set, s.split) == (name, "test")]
+    samples = [s for s in read_dataset(corpus, []) if s.set == name and s.split == "test"]
     segmenter = iriskit.Segmenter(model="fast", threads=1)
 
     def row(job):
         number, sample = job
         image = sample.image.resolve()
         if number % 2:
-            grey, rng = read_grey(image), np.random.default_rng(number)
+            grey = read_grey(image)
+            rng = np.random.default_rng(number)
             picture, _ = behind_spectacles(rng, grey / np.float32(255), segmenter(grey).limbus)
             image = out.resolve() / f"{number}.png"
             write_picture(image, np.clip(255 * picture + 0.5, 0, 255).astype(np.uint8))

@@ -5,6 +5,7 @@ import contextlib
 import csv
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,40 +16,60 @@ from iriskit.io.image import ReducedImage, read_grey
 from iriskit.visualization.report.thumbnails import CARD, thumbnail
 
 
+class Templates(NamedTuple):
+    image: iriskit.Template
+    thumbnail: iriskit.Template
+    shrunk: iriskit.Template  # of the image merely shrunk to the thumbnail's size
+
+
 def enlarged(picture, view, grey):
-    size, flags = grey.shape[::-1], cv2.INTER_LANCZOS4
+    size = grey.shape[::-1]
+    flags = cv2.INTER_LANCZOS4
     return cv2.warpAffine(picture, view.inverse, size, None, flags, cv2.BORDER_REPLICATE)
 
 
 def templates(grey):
-    """Of the image, of its thumbnail, and of the image merely shrunk to that size."""
     eye = iriskit.segment(grey)
     small = thumbnail(ReducedImage.whole(grey), (eye, eye.masks.labels()))
     view = View(np.array(small["matrix"]), CARD).halved()
-    pictures = read_grey(base64.b64decode(small["picture"])), view.cut(grey)
-    return [iriskit.encode(p, eye) for p in (grey, *(enlarged(p, view, grey) for p in pictures))]
+    from_thumbnail = enlarged(read_grey(base64.b64decode(small["picture"])), view, grey)
+    only_shrunk = enlarged(view.cut(grey), view, grey)
+    return Templates(
+        image=iriskit.encode(grey, eye),
+        thumbnail=iriskit.encode(from_thumbnail, eye),
+        shrunk=iriskit.encode(only_shrunk, eye),
+    )
+
+
+def print_matches(title, probes, references, names):
+    """Search for each probe among the references of all other images."""
+    threshold = iriskit.compare(references[0], references[1]).threshold
+    is_same_eye = np.equal.outer(names, names)
+    distances = iriskit.distances(probes, references)
+    np.fill_diagonal(distances, np.inf)
+    genuine = distances[is_same_eye & np.isfinite(distances)]
+    nearest_is_right = is_same_eye[range(len(names)), distances.argmin(axis=1)]
+    has_another_image = is_same_eye.sum(axis=1) > 1
+    print(
+        f"{title}: {np.sum(genuine <= threshold)} of {len(genuine)} genuine pairs match; "
+        f"the right eye is nearest for {nearest_is_right[has_another_image].mean():.1%}"
+    )
 
 
 def main(corpus):
     with (corpus / "index.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
-    found, names = [], []
-    for row in [row for row in rows if row["set"] in ("interval", "iitd", "lamp")][::2]:
+    rows = [row for row in rows if row["set"] in ("interval", "iitd", "lamp")]
+    encoded = []
+    names = []
+    for row in rows[::2]:
         with contextlib.suppress(iriskit.IriskitError):
-            found.append(templates(read_grey(corpus / row["image"])))
-            names.append("/".join(row[column] for column in ("set", "subject", "eye")))
-    images, *probes = zip(*found, strict=True)
-    same = np.equal.outer(names, names)
-    threshold = iriskit.compare(*images[:2]).threshold
+            encoded.append(templates(read_grey(corpus / row["image"])))
+            names.append(f"{row['set']}/{row['subject']}/{row['eye']}")
     print(f"{len(names)} images of {len(set(names))} eyes")
-    for title, probe in zip(("thumbnails", "only shrunk"), probes, strict=True):
-        table = iriskit.distances(probe, images)
-        np.fill_diagonal(table, np.inf)
-        genuine, first = table[same & np.isfinite(table)], same[range(len(same)), table.argmin(1)]
-        print(
-            f"{title}: {np.sum(genuine <= threshold)} of {len(genuine)} genuine pairs match; "
-            f"the right eye is nearest for {first[same.sum(1) > 1].mean():.1%}"
-        )
+    references = [each.image for each in encoded]
+    print_matches("thumbnails", [each.thumbnail for each in encoded], references, names)
+    print_matches("only shrunk", [each.shrunk for each in encoded], references, names)
 
 
 if __name__ == "__main__":
