@@ -11,11 +11,11 @@ from PIL import Image
 
 import iriskit
 from iriskit.geometry.shapes import Box
-from iriskit.recognition.encoder import DEFAULT_ENCODER
-from iriskit.recognition.template import SIZE
+from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.synthetic.render import render_eye
 
 # Width and height, in pixels.
+SIZE = load_encoder(DEFAULT_ENCODER).shape.size  # of a template, in bytes
 SMALL = (160, 120)
 USUAL = (640, 480)  # an iris camera's
 LARGE = (8000, 6000)  # a phone's 48 megapixels

@@ -15,8 +15,9 @@ from timing import seconds
 
 import iriskit
 from iriskit.parallel.threads import usable_cores
-from iriskit.recognition.template import SIZE
+from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 
+SIZE = load_encoder(DEFAULT_ENCODER).shape.size  # of a template, in bytes
 PEOPLE = 1_000_000  # in the gallery, with one template each
 THEIRS = """
 import timeit, iris, numpy as np

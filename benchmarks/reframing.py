@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from iriskit.synthetic.strokes import behind_spectacles
+from iriskit.synthetic.reflections import behind_spectacles
 
 
 def placed(diameter, size, *, degrees=0, anywhere=False):

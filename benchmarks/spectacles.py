@@ -14,7 +14,7 @@ from iriskit.io.image import read_grey
 from iriskit.io.image_writer import write_picture
 from iriskit.io.table_writer import write_table
 from iriskit.parallel.threads import map_in_threads
-from iriskit.synthetic.strokes import behind_spectacles
+from iriskit.synthetic.reflections import behind_spectacles
 
 
 def main(corpus, name, out):

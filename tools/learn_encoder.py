@@ -22,11 +22,11 @@ import iriskit
 from iriskit.datasets.layouts import read_dataset
 from iriskit.io.image import read_grey
 from iriskit.parallel.threads import map_in_threads
-from iriskit.recognition import kernels, matching
+from iriskit.recognition import hamming, matching
 from iriskit.recognition.encoder import ROTATIONS, Encoder
-from iriskit.recognition.sheet import relief, unwrap
+from iriskit.recognition.rubber_sheet import relief, unwrap
 from iriskit.recognition.template import COLUMNS
-from iriskit.synthetic.strokes import behind_spectacles
+from iriskit.synthetic.reflections import behind_spectacles
 
 SETS = {"lamp": (2, 1000), "mmu2": (1, 500), "interval": (1, 400)}  # every so many, up to so many
 DEPTHS = np.linspace(0.04, 0.82, 32, dtype=np.float32)
@@ -96,9 +96,9 @@ def calibrated(encoder, sheets, eyes, sets):
         packed = matching.pack(templates[n].bits for n in own)
 
         def row(n, packed=packed):
-            return kernels.search(matching.turned(templates[n]), packed, encoder.typical_bits, 0.0)[
-                0
-            ]
+            return hamming.search(
+                matching.rotations(templates[n]), packed, encoder.typical_bits, 0.0
+            )[0]
 
         table, same = np.array(list(map_in_threads(row, own))), eyes[own, None] == eyes[own]
         gaps = [

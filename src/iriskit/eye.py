@@ -84,7 +84,7 @@ class Eye:
             raise InvalidFile(f"{path} is damaged, or is not an eye saved by iriskit.") from error
 
 
-def is_another(limbus: Ellipse, eyes: Iterable[Eye]) -> bool:
+def is_another_eye(limbus: Ellipse, eyes: Iterable[Eye]) -> bool:
     """Whether an iris lies too far from each of these eyes to be the same one."""
     for eye in eyes:
         larger_radius = max(eye.limbus.radius, limbus.radius)

@@ -8,9 +8,9 @@ import pytest
 
 from iriskit.batch import folder, pools
 from iriskit.batch.folder import open_run
-from iriskit.batch.job import Setup
 from iriskit.batch.options import RunOptions
 from iriskit.batch.progress import file as progress_file
+from iriskit.batch.segmenter_spec import SegmenterSpec
 from iriskit.batch.video_task import segment_chunk
 from iriskit.io import atomic
 from iriskit.measurements.millimetres import Scale
@@ -82,7 +82,7 @@ def test_a_video_carries_on_from_where_it_stopped(film, cli, contents, tmp_path,
     shut = render_eye(3, size=(160, 120), closed=True).image
     Path("in").mkdir()
     film("in/a.mp4", [wide] * 47 + [shut] * 4 + [wide] * 9)
-    setup = Setup.of(engine="neural", model="fast", convex=False, weighted=True)
+    setup = SegmenterSpec.of(engine="neural", model="fast", convex=False, weighted=True)
     with open_run([Path("in")], Path("out"), RunOptions.of(setup, Scale())) as run:
         next(run.work())
     first_frames = []

@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 
 from iriskit.batch.folder import open_run
-from iriskit.batch.job import Setup
 from iriskit.batch.options import RunOptions
 from iriskit.batch.progress import file as progress_file
+from iriskit.batch.segmenter_spec import SegmenterSpec
 from iriskit.measurements.millimetres import Scale
 from iriskit.synthetic.render import render_eye
 
@@ -100,7 +100,7 @@ def test_an_edit_to_a_mask_that_a_killed_run_never_noted_stays(write_inputs, cli
     write_inputs(3)
     VIDEO.unlink()
     monkeypatch.setattr(progress_file, "_COMMIT_EVERY", 1000)
-    setup = Setup.of(engine="neural", model="fast", convex=False, weighted=True)
+    setup = SegmenterSpec.of(engine="neural", model="fast", convex=False, weighted=True)
     with open_run([Path("in")], Path("out"), RunOptions.of(setup, Scale(), overlays=True)) as run:
         next(run.work())
     MASK.write_bytes(EDIT)

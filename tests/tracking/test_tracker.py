@@ -13,13 +13,13 @@ from iriskit.synthetic.render import render_eye
 def looks(monkeypatch):
     """A list that grows with each run of a network."""
     calls = []
-    look = Network.look
+    look = Network.predict
 
     def counted(*args):
         calls.append(args)
         return look(*args)
 
-    monkeypatch.setattr(Network, "look", counted)
+    monkeypatch.setattr(Network, "predict", counted)
     return calls
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import tee
 from pathlib import Path
 
-from iriskit.batch.job import Setup
-from iriskit.batch.pools import as_given, map_files
+from iriskit.batch.pools import map_files, with_path_as_given
+from iriskit.batch.segmenter_spec import SegmenterSpec
 from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage, UnfitImage, message_of
 from iriskit.io.files import require_file
 from iriskit.io.listing import SUFFIXES, walk
@@ -27,12 +27,12 @@ def people_in(folder: Path) -> Iterator[tuple[Path, str]]:
 
 @dataclass(frozen=True)
 class _Encode:
-    setup: Setup
+    spec: SegmenterSpec
     eye: int | None
     encoder: str
 
     def __call__(self, path: Path, _: str) -> Template | str:
-        segmenter = self.setup.segmenter
+        segmenter = self.spec.segmenter
         try:
             require_file(path)
             template = template_of(path, segmenter, self.eye, self.encoder, to_enrol=True)
@@ -48,7 +48,7 @@ class _Encode:
 def templates_of(
     files: Iterable[tuple[Path, str]],
     count: int,
-    setup: Setup,
+    spec: SegmenterSpec,
     *,
     eye: int | None,
     encoder: str,
@@ -58,7 +58,7 @@ def templates_of(
     """Each file and name, with its template or else the reason why it has none."""
     named, ahead = tee(files)
     results = map_files(
-        _Encode(setup, eye, encoder), ahead, count, workers=workers, scheduler=scheduler
+        _Encode(spec, eye, encoder), ahead, count, workers=workers, scheduler=scheduler
     )
     for result, (path, name) in zip(results, named, strict=True):
-        yield path, name, as_given(result, path) if isinstance(result, str) else result
+        yield path, name, with_path_as_given(result, path) if isinstance(result, str) else result

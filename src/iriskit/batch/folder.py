@@ -13,7 +13,7 @@ from iriskit.batch.inputs import require_any_input
 from iriskit.batch.options import RunOptions
 from iriskit.batch.outputs import Outputs
 from iriskit.batch.planning.plan import Plan, prepare
-from iriskit.batch.pools import as_given, map_chunks, map_files
+from iriskit.batch.pools import map_chunks, map_files, with_path_as_given
 from iriskit.batch.progress.file import ProgressFile, delete_if_damaged, open_progress
 from iriskit.batch.progress.inputs import InputRecord, Which
 from iriskit.batch.video_task import segment_chunk
@@ -23,7 +23,7 @@ from iriskit.io.files import checksum
 from iriskit.io.table_writer import open_table
 from iriskit.io.video import video_writer
 from iriskit.measurements.rows import COLUMNS, Row
-from iriskit.segmentation.segmenter import no_eye
+from iriskit.segmentation.segmenter import eye_not_found
 from iriskit.tracking.chunks import ChunkReader, join_chunks
 from iriskit.visualization.report.page import Report
 
@@ -94,7 +94,7 @@ class Run:
         self._progress.inputs.note_checksum(record, result.checksum)
         first, *others = result.rows
         if first.message:
-            first = first._replace(message=as_given(first.message, record.path))
+            first = first._replace(message=with_path_as_given(first.message, record.path))
         self._progress.save_rows(record, [first, *others], first.status, result.outputs)
         return first.message
 
@@ -145,7 +145,7 @@ class Run:
             return last_row.message
         if not has_eye:
             self._progress.save_rows(record, [], "no_eye", outputs)
-            return str(no_eye(str(record.path)))
+            return str(eye_not_found(str(record.path)))
         self._progress.save_rows(record, [], "ok", outputs)
         return None
 

@@ -14,7 +14,7 @@ from iriskit.io.pixels import Grey
 from iriskit.io.video import is_video
 from iriskit.measurements.millimetres import Scale
 from iriskit.measurements.rows import Row, empty_row, eye_row
-from iriskit.segmentation.segmenter import no_eye
+from iriskit.segmentation.segmenter import eye_not_found
 from iriskit.visualization.overlay import overlay
 from iriskit.visualization.report.thumbnails import thumbnail
 
@@ -30,7 +30,7 @@ def segment_image(
     options: RunOptions, path: Path, output_name: str | None = None
 ) -> ImageResult | None:
     """An image's rows and, given a name for them, its outputs. None if the file is a video."""
-    segmenter = options.setup.segmenter
+    segmenter = options.spec.segmenter
     is_drawn = output_name and (options.overlays or options.explain)
     try:
         require_file(path)
@@ -57,7 +57,7 @@ def unreadable_row(path: Path, error: InvalidImage | OSError) -> Row:
 
 def _rows_of_image(file: str, eyes: list[Eye], scale: Scale) -> list[Row]:
     if not eyes:
-        return [empty_row(file, "no_eye", str(no_eye(file)))]
+        return [empty_row(file, "no_eye", str(eye_not_found(file)))]
     return [eye_row(file, number, eye, scale) for number, eye in enumerate(eyes)]
 
 
@@ -72,7 +72,7 @@ def _with_masks(
     for number, eye in enumerate(eyes):
         labels = eye.masks.labels()
         path = layout.mask(name, number)
-        masks[path] = eye.to_png(labels, **{layout.SOURCE: str(file_checksum)})
+        masks[path] = eye.to_png(labels, **{layout.SOURCE_CHECKSUM_FIELD: str(file_checksum)})
         row = rows[number]._replace(mask=path, thumbnail=thumbnail(image, (eye, labels)))
         completed.append(row)
     return completed, masks
@@ -86,6 +86,6 @@ def _drawings(grey: Grey, eyes: list[Eye], name: str, options: RunOptions) -> di
     if options.explain:
         from iriskit.visualization.boundary_stages import draw_stages  # it imports Numba
 
-        stages = draw_stages(grey, options.setup.segmenter)
+        stages = draw_stages(grey, options.spec.segmenter)
         files[layout.stages(name)] = picture_bytes(stages, ".jpg")
     return files

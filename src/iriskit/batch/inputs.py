@@ -31,7 +31,9 @@ def find_inputs(
         if not path.is_dir():
             yield path
             continue
-        for file in walk(path, _LISTED_SUFFIXES, in_order=in_order, shun=layout.EXPORTED):
+        for file in walk(
+            path, _LISTED_SUFFIXES, in_order=in_order, skip_marker=layout.EXPORT_MARKER
+        ):
             if _is_output(file):
                 continue
             if not _is_unsupported(file):

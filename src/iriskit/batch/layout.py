@@ -14,8 +14,8 @@ RESULTS = "results.csv"
 REPORT = "report.html"
 SUMMARIES = (RESULTS, REPORT)  # written last, from the rows of all inputs
 PROGRESS = ".iriskit-progress"
-EXPORTED = ".iriskit-export"  # marks a folder of exports, which are no inputs
-SOURCE = "source_crc32"  # a mask's text field, by which to know its image again
+EXPORT_MARKER = ".iriskit-export"  # marks a folder of exports, which are no inputs
+SOURCE_CHECKSUM_FIELD = "source_crc32"  # a mask's text field, by which to know its image again
 
 MASKS = "masks"
 OVERLAYS = "overlays"
@@ -50,7 +50,7 @@ def shows_iris(path: str) -> bool:
     return path.partition("/")[0] in (OVERLAYS, STAGES)
 
 
-def name_of(mask_path: str) -> str | None:
+def name_of_mask(mask_path: str) -> str | None:
     """The inverse of `mask`, or None for a path that it cannot have given."""
     folder, *parts = re.split(r"[/\\]", mask_path)
     if folder != MASKS or not parts:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeAlias
 
-from iriskit.batch.job import Setup
+from iriskit.batch.segmenter_spec import SegmenterSpec
 from iriskit.measurements.millimetres import Scale
 from iriskit.tracking.frames import VideoOptions
 
@@ -15,7 +15,7 @@ _SPEED_OPTIONS = ("threads", "device")  # a run may carry on with others
 
 @dataclass(frozen=True)
 class RunOptions:
-    setup: Setup
+    spec: SegmenterSpec
     video: VideoOptions
     overlays: bool  # whether to draw each result
     explain: bool  # whether to draw the stages of the boundary engine
@@ -23,14 +23,14 @@ class RunOptions:
     @classmethod
     def of(
         cls,
-        setup: Setup,
+        spec: SegmenterSpec,
         scale: Scale,
         frame_rate: float | None = None,
         *,
         overlays: bool = False,
         explain: bool = False,
     ) -> Self:
-        return cls(setup, VideoOptions(setup.options, scale, frame_rate), overlays, explain)
+        return cls(spec, VideoOptions(spec.options, scale, frame_rate), overlays, explain)
 
     @property
     def scale(self) -> Scale:
@@ -39,15 +39,15 @@ class RunOptions:
     @property
     def settings(self) -> Settings:
         """All that shapes the results. The progress file stores it, and the report shows it."""
-        settings: Settings = {"release": self.setup.fingerprint.release}
-        for name, value in self.setup.options.items():
+        settings: Settings = {"release": self.spec.fingerprint.release}
+        for name, value in self.spec.options.items():
             if name not in _SPEED_OPTIONS:
                 settings[name] = value
-        model = self.setup.options.get("model")
+        model = self.spec.options.get("model")
         # The weights tell trained models apart, wherever they lie.
         settings["model"] = "trained" if isinstance(model, Path) else model
         return settings | {
-            "weights": self.setup.fingerprint.weights,
+            "weights": self.spec.fingerprint.weights,
             "mm_per_pixel": self.scale.mm_per_pixel,
             "iris_mm": self.scale.assumed_iris_mm,
             "frame_rate": self.video.frame_rate,

@@ -24,7 +24,7 @@ class Outputs:
         # The search ends at the first eye whose mask is missing, but later ones may be left.
         later_masks = []
         for path in self._records.checksums(name):
-            is_overlooked = path not in found and layout.name_of(path) == name
+            is_overlooked = path not in found and layout.name_of_mask(path) == name
             if is_overlooked and os.path.lexists(self.folder / path):
                 later_masks.append(path)
         return later_masks + found

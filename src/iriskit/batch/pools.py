@@ -65,7 +65,7 @@ def map_chunks(
         yield from map_in_threads(function, rest, workers)
 
 
-def as_given(message: str, path: Path) -> str:
+def with_path_as_given(message: str, path: Path) -> str:
     """A message from `map_files`, with the file's path as the user gave it."""
     return message.replace(str(path.absolute()), str(path))
 

@@ -11,8 +11,8 @@ from iriskit.io.image_writer import write_picture
 from iriskit.io.table_writer import new_table
 from iriskit.masks import MASK_NAMES
 from iriskit.parallel.threads import map_in_threads
-from iriskit.synthetic.globe import Light
 from iriskit.synthetic.render import render_eye
+from iriskit.synthetic.tones import Light
 
 _IndexEntry: TypeAlias = dict[str, str | float]  # a line of `index.csv`, by column
 _INDEX_COLUMNS = (

@@ -6,8 +6,8 @@ from typing import Unpack
 
 from iriskit.batch.image_task import ImageResult, segment_image, unreadable_row
 from iriskit.batch.inputs import Paths, find_inputs
-from iriskit.batch.job import Setup
 from iriskit.batch.options import RunOptions
+from iriskit.batch.segmenter_spec import SegmenterSpec
 from iriskit.errors import InvalidImage
 from iriskit.measurements.millimetres import Scale
 from iriskit.measurements.rows import Row, RowDict
@@ -31,9 +31,9 @@ def segment_files(
     Each eye gets a row, and so does a file or a frame that cannot be read or shows none. `workers`
     images are segmented at once, by default one for each core. The options are those of `track`.
     """
-    setup = Setup.of(**options)
-    run_options = RunOptions.of(setup, Scale(mm_per_pixel, iris_mm), frame_rate)
-    cached_segmenter(**setup.options)  # so that a wrong option is refused at once
+    spec = SegmenterSpec.of(**options)
+    run_options = RunOptions.of(spec, Scale(mm_per_pixel, iris_mm), frame_rate)
+    cached_segmenter(**spec.options)  # so that a wrong option is refused at once
     return (row.to_dict() for row in _rows_of_files(paths, run_options, workers))
 
 

@@ -14,7 +14,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from iriskit.batch.job import Setup
+from iriskit.batch.segmenter_spec import SegmenterSpec
 from iriskit.errors import IriskitError, message_of, needs_extra
 from iriskit.io.atomic import DISK_FULL, full_disk
 from iriskit.segmentation.cache import cached_segmenter
@@ -132,24 +132,24 @@ def load_segmenter(
         return Segmenter(str(engine), model, prior, threads=1, weighted=not unweighted)
 
 
-class _SetupOptions(TypedDict, total=False):
+class _SpecOptions(TypedDict, total=False):
     convex: bool | Literal["all"]
     weighted: bool
     device: str
 
 
-def load_setup(
-    engine: str, model: str | None, scheduler: str | None, **options: Unpack[_SetupOptions]
-) -> Setup:
+def load_segmenter_spec(
+    engine: str, model: str | None, scheduler: str | None, **options: Unpack[_SpecOptions]
+) -> SegmenterSpec:
     """Options for many files at once, tried here first, so that bad ones fail before any work."""
     cv2.setNumThreads(1)
     with refusing_bad_options():
-        setup = Setup.of(engine=str(engine), model=model, **options)
-        trial = setup.options.copy()
+        spec = SegmenterSpec.of(engine=str(engine), model=model, **options)
+        trial = spec.options.copy()
         if scheduler:
             trial["device"] = "cpu"  # only a cluster's workers need its GPUs
         cached_segmenter(**trial)
-    return setup
+    return spec
 
 
 def progress_bar() -> Progress:
@@ -163,7 +163,7 @@ def progress_bar() -> Progress:
     )
 
 
-def tracked(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
     """The items, with a progress bar while they come."""
     with progress_bar() as progress:
         yield from progress.track(items, total=total, description=description)

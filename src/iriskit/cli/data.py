@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from iriskit.cli.console import refuse, say, tracked
+from iriskit.cli.console import refuse, say, with_progress
 from iriskit.datasets.drawings import LeftOut
 from iriskit.datasets.layouts import read_dataset
 from iriskit.datasets.names import spelled_as
@@ -87,7 +87,7 @@ def _only_sets(data: Path, samples: list[Sample], sets: list[str]) -> list[Sampl
 def checked(samples: Sequence[Sample], problems: list[str]) -> Sequence[Sample]:
     """The samples, once each has been opened and nothing is wrong with the data."""
     problems_by_sample = map_in_threads(Sample.problems, samples)
-    for found in tracked(problems_by_sample, len(samples), "Checking"):
+    for found in with_progress(problems_by_sample, len(samples), "Checking"):
         problems += found
     if problems:
         count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"

@@ -22,7 +22,7 @@ from iriskit.cli.console import (
     printable,
     refuse,
     results,
-    tracked,
+    with_progress,
 )
 from iriskit.cli.data import (
     Sets,
@@ -87,7 +87,7 @@ def evaluate(
     samples = labelled_split(data, split, sets, subject)
     if split in (Split.val, Split.test):
         run.require_held_out(segmenter.model, samples)
-    scored = list(tracked(run.evaluate(segmenter, samples), len(samples), "Scoring"))
+    scored = list(with_progress(run.evaluate(segmenter, samples), len(samples), "Scoring"))
     if out:
         report.write_report(out, scored, segmenter, worst=worst)
     _show(run.summarise(scored), run.TITLES, as_json)
@@ -119,7 +119,7 @@ def _recognise(
     for name, members in groups.items():
         encoded = matching.encode_all(segmenter, members, encoder, lashes=lashes)
         compared[name] = matching.Comparisons(
-            list(tracked(encoded, len(members), "Encoding")), encoder
+            list(with_progress(encoded, len(members), "Encoding")), encoder
         )
     if out:
         matching.write_report(out, compared)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from iriskit.cli.console import Data, Overwrite, printable, tracked
+from iriskit.cli.console import Data, Overwrite, printable, with_progress
 from iriskit.cli.data import Sets, Split, SplitOption, Subject, labelled_split
 from iriskit.evaluation import localisation
 from iriskit.io.files import require_absent
@@ -26,7 +26,7 @@ def experiment(
         require_absent(out / name for name in localisation.REPORT)
     samples = labelled_split(data, split, sets, subject)
     results = []
-    for of_each_method in tracked(localisation.measure(samples), len(samples), "Scoring"):
+    for of_each_method in with_progress(localisation.measure(samples), len(samples), "Scoring"):
         results += of_each_method
     tables = localisation.write_report(out, results)
     print(printable(tables))

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from iriskit.batch.labels import align_files, matched_files, mean_agreements, vote_files
-from iriskit.cli.console import Json, explained, refuse, tracked
+from iriskit.cli.console import Json, explained, refuse, with_progress
 from iriskit.visualization import plots
 
 labels = typer.Typer(no_args_is_help=True, help="Make several annotators' labels agree.")
@@ -37,7 +37,7 @@ def vote(
     if len(folders) < 2 or len(different_folders) < len(folders):
         refuse("A vote needs two or more different folders, one for each annotator.")
     files = matched_files(folders)
-    agreements = list(tracked(vote_files(files, out, binary=binary), len(files), "Voting"))
+    agreements = list(with_progress(vote_files(files, out, binary=binary), len(files), "Voting"))
     means = mean_agreements(agreements)
     if as_json:
         print(json.dumps(means))

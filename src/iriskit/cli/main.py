@@ -9,12 +9,13 @@ from iriskit.cli.ablate import ablate
 from iriskit.cli.console import explained
 from iriskit.cli.evaluate import evaluate
 from iriskit.cli.experiment import experiment
+from iriskit.cli.export import export
 from iriskit.cli.gallery import galleries
 from iriskit.cli.help import add_help
 from iriskit.cli.labels import labels
 from iriskit.cli.recognise import assess, compare, enroll, identify
 from iriskit.cli.render import render
-from iriskit.cli.segment import export, segment
+from iriskit.cli.segment import segment
 from iriskit.cli.train import train
 from iriskit.version import VERSION
 

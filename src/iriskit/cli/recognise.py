@@ -21,11 +21,11 @@ from iriskit.cli.console import (
     Scheduler,
     Workers,
     load_segmenter,
-    load_setup,
+    load_segmenter_spec,
     printable,
     refuse,
     say,
-    tracked,
+    with_progress,
 )
 from iriskit.errors import AlreadyEnrolled, EyeNotFound, InvalidFile, InvalidImage, UnfitImage
 from iriskit.parallel.threads import batched
@@ -120,7 +120,7 @@ def enroll(
     files = people_in(people) if people else [(image, name or "") for image in images or ()]
     if not (count := sum(1 for _ in (people_in(people) if people else files))):
         refuse(f"There is no image in {people}.")
-    setup = load_setup(engine, model, scheduler, device=device)
+    setup = load_segmenter_spec(engine, model, scheduler, device=device)
     with Gallery(gallery, encoder=encoder) as opened:
         results = templates_of(
             files,
@@ -132,7 +132,9 @@ def enroll(
             scheduler=scheduler,
         )
         if people:
-            usable = _enrol_all(opened, _with_template(tracked(results, count, "Enrolling")), count)
+            usable = _enrol_all(
+                opened, _with_template(with_progress(results, count, "Enrolling")), count
+            )
         else:
             usable = _enrol_each(opened, _with_template(results))
     raise typer.Exit(0 if usable == count else UNUSABLE)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from iriskit.batch.render import write_rendered_set
-from iriskit.cli.console import printable, tracked
+from iriskit.cli.console import printable, with_progress
 
 _LONGEST_SIDE = 4096  # pixels; it bounds the time and memory that one image takes
 
@@ -37,5 +37,5 @@ def render(
         difficulty=difficulty,
         light="visible" if visible else "infrared",
     )
-    written = sum(1 for _ in tracked(images, count, "Rendering"))
+    written = sum(1 for _ in with_progress(images, count, "Rendering"))
     print(printable(f"{written} rendered: {out / 'images'}"))

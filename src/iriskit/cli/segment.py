@@ -1,11 +1,10 @@
-"""`iriskit segment` and `iriskit export`."""
+"""`iriskit segment`."""
 
 import json
 import time
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -25,16 +24,15 @@ from iriskit.cli.console import (
     Scheduler,
     Unweighted,
     Workers,
-    load_setup,
+    convex_prior,
+    load_segmenter_spec,
     printable,
     progress_bar,
     refuse,
+    refusing_bad_options,
     say,
-    tracked,
 )
 from iriskit.errors import Unavailable
-from iriskit.export.formats import write_export
-from iriskit.export.results import read_results
 from iriskit.measurements.millimetres import IRIS_MM, Scale
 from iriskit.measurements.rows import Row
 
@@ -81,15 +79,13 @@ def segment(
     if explain and engine != "boundary":
         refuse("--explain draws the stages of --engine boundary.")
     started = time.monotonic()
-    convex_prior: bool | Literal["all"] = "all" if convex_all else convex
-    setup = load_setup(
-        engine, model, scheduler, convex=convex_prior, weighted=not unweighted, device=device
+    prior = convex_prior(convex, convex_all)
+    setup = load_segmenter_spec(
+        engine, model, scheduler, convex=prior, weighted=not unweighted, device=device
     )
-    try:
+    with refusing_bad_options():
         scale = Scale(mm_per_pixel, iris_mm)
         options = RunOptions.of(setup, scale, frame_rate, overlays=overlays, explain=explain)
-    except ValueError as error:
-        refuse(str(error))
     with open_run(inputs, out, options, overwrite=overwrite) as run:
         try:
             _work(run, workers, scheduler)
@@ -144,29 +140,3 @@ def _work(run: Run, workers: int | None, scheduler: str | None) -> None:
             progress.update(task, completed=step.done)
             if step.message:
                 say(step.message)
-
-
-class Format(StrEnum):
-    coco = "coco"
-    osiris = "osiris"
-    unwrapped = "unwrapped"
-
-
-def export(
-    kind: Annotated[Format, typer.Argument(metavar="FORMAT", help="coco, osiris or unwrapped.")],
-    results: Annotated[
-        Path,
-        typer.Argument(exists=True, help="A folder of results, or a table of some of its rows."),
-    ],
-    out: Annotated[Path, typer.Option(file_okay=False, help="A new or empty folder.")],
-) -> None:
-    """Write results as a COCO data set for CVAT, as OSIRIS's files, or as unwrapped irises."""
-    table = results / layout.RESULTS if results.is_dir() else results
-    found = read_results(table)
-    failed = 0
-    for message in tracked(write_export(kind, found, out), len(found), "Exporting"):
-        if message:
-            say(message)
-            failed += 1
-    print(printable(f"{len(found) - failed} exported, {failed} failed: {out}"))
-    raise typer.Exit(failed > 0)

@@ -25,5 +25,5 @@ def write_export(kind: str, results: list[Result], out: Path) -> Iterator[str | 
     needs_images = kind != "osiris"
     if needs_images and not any(result.image.exists() for result in results):
         raise missing_image(results[0].image)
-    write_whole(out / layout.EXPORTED, b"")
+    write_whole(out / layout.EXPORT_MARKER, b"")
     return _WRITERS[kind](results, out)

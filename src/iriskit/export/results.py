@@ -34,7 +34,7 @@ def read_results(table: Path) -> list[Result]:
     for line, row in read_table(table, "mask"):
         if not row["mask"]:
             continue
-        name = layout.name_of(row["mask"])
+        name = layout.name_of_mask(row["mask"])
         if name is None or not row.get("file"):
             raise InvalidFile(f"{table}, line {line}: it is not as `iriskit segment` writes it.")
         if name not in results:
@@ -68,7 +68,9 @@ def load_result(result: Result) -> tuple[Grey, list[Eye]]:
     grey = read_grey(result.image)
     mask_files = list(result.masks.values())
     eyes = [Eye.load(file) for file in mask_files]
-    noted_checksum = read_text_field(mask_files[0], layout.SOURCE)  # `Eye.save` notes none
+    noted_checksum = read_text_field(
+        mask_files[0], layout.SOURCE_CHECKSUM_FIELD
+    )  # `Eye.save` notes none
     has_changed = noted_checksum not in (None, str(checksum(result.image)))
     if has_changed or any(eye.masks.shape != grey.shape for eye in eyes):
         raise InvalidFile(f"{result.image} is not the file that was segmented, or it has changed.")

@@ -9,7 +9,7 @@ import numpy as np
 from iriskit.export.results import Result, for_each, load_result
 from iriskit.io.image_writer import write_picture
 from iriskit.io.pixels import to_uint8
-from iriskit.recognition.sheet import unwrap
+from iriskit.recognition.rubber_sheet import unwrap
 
 # The size of an unwrapped iris: the usual one, and OSIRIS's.
 _ROWS = 64

@@ -25,7 +25,9 @@ def sample(image: NDArray[Any], places: Floats) -> NDArray[Any]:
     )
 
 
-def across(image: NDArray[Any], points: Floats, outward: Floats, offsets: Floats) -> NDArray[Any]:
+def sample_rays(
+    image: NDArray[Any], points: Floats, outward: Floats, offsets: Floats
+) -> NDArray[Any]:
     """The image with a row for each ray, and a column for each offset along it.
 
     The rays start at (n, 2) `points`, or all at one point of shape (1, 2).

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.geometry.fitting import ROUNDNESS, fit_ellipse
-from iriskit.geometry.polar import across, rays
+from iriskit.geometry.polar import rays, sample_rays
 from iriskit.geometry.shapes import Ellipse, Floats
 
 _RAYS = 64
@@ -23,7 +23,7 @@ def snap_to_edge(image: NDArray[Any], ellipse: Ellipse, search_range: float) -> 
     """
     points, outward = rays(ellipse, _RAYS)
     offsets = search_range * _SAMPLES
-    profiles = across(image, points, outward, offsets).T
+    profiles = sample_rays(image, points, outward, offsets).T
     shifts, trust = _find_steps(profiles, offsets, strictness=2.5)
     if not trust.any():
         return ellipse
@@ -39,7 +39,9 @@ def snap_to_edge_steadily(image: NDArray[Any], ellipse: Ellipse, search_range: f
     offsets = search_range * _SAMPLES
     for _ in range(_STEADY_ROUNDS):
         points, outward = rays(ellipse, _STEADY_RAYS)
-        profiles = cv2.blur(across(image, points, outward, offsets).T.astype(np.float32), (3, 1))
+        profiles = cv2.blur(
+            sample_rays(image, points, outward, offsets).T.astype(np.float32), (3, 1)
+        )
         shifts, trust = _find_steps(profiles, offsets, strictness=1.0)
         if not trust.any():
             break

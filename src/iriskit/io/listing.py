@@ -33,11 +33,11 @@ UNSUPPORTED_SUFFIXES = frozenset(
 
 
 def walk(
-    folder: Path, suffixes: Set[str], *, in_order: bool = True, shun: str | None = None
+    folder: Path, suffixes: Set[str], *, in_order: bool = True, skip_marker: str | None = None
 ) -> Iterator[Path]:
     """The files below a folder that have one of these suffixes, and folders that cannot be listed.
 
-    Hidden ones are passed over, and so are subfolders that hold a file named `shun`. Without
+    Hidden ones are passed over, and so are subfolders that hold a file named `skip_marker`. Without
     `in_order`, no folder's names are held in memory.
     """
 
@@ -48,7 +48,7 @@ def walk(
                     if path.suffix.lower() in suffixes:
                         yield path
                     continue
-                if shun and os.path.lexists(path / shun):
+                if skip_marker and os.path.lexists(path / skip_marker):
                     continue
                 target = path.resolve()
                 links_back_up = any(ancestor.is_relative_to(target) for ancestor in ancestors)

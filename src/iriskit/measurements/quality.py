@@ -153,9 +153,9 @@ def _circularity(picture: Floats, usable: Mask, pupil: Ellipse) -> float:
     """From the Fourier terms of the pupil's radius, traced on the image wherever it shows."""
     points, outward = polar.rays(pupil, 128)
     offsets = np.linspace(-0.25, 0.25, 21) * pupil.radius
-    steep = np.maximum(np.diff(polar.across(picture, points, outward, offsets)), 0) ** 4
+    steep = np.maximum(np.diff(polar.sample_rays(picture, points, outward, offsets)), 0) ** 4
     found = steep @ (offsets[1:] + offsets[:-1]) / (2 * steep.sum(axis=1) + 1e-9)
-    shows = polar.across(usable.view(np.uint8), points, outward, offsets[-1:])[:, 0]
+    shows = polar.sample_rays(usable.view(np.uint8), points, outward, offsets[-1:])[:, 0]
     radii = np.hypot(*(points - pupil.centre).T) + found * shows
     terms = np.abs(np.fft.rfft(radii / radii.mean())[1 : _HARMONICS + 1]) / len(radii)
     return _percent(1 - 4 * math.sqrt(np.square(terms).sum()))

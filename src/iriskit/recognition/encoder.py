@@ -12,7 +12,7 @@ from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse, Floats, Mask
 from iriskit.io.pixels import Grey
 from iriskit.models.weights import ENCODERS
-from iriskit.recognition.sheet import filter_around, relief, unwrap
+from iriskit.recognition.rubber_sheet import filter_around, relief, unwrap
 
 DEFAULT_ENCODER = "learnt-1"
 ROWS = 16  # of an iris code, from the pupil outward: the bits of the word that holds a column

@@ -10,12 +10,12 @@ from iriskit.geometry.shapes import Mask
 from iriskit.io.image import ImageSource, ReducedImage, describe, read_grey, read_reduced
 from iriskit.io.pixels import Grey
 from iriskit.measurements.quality import Quality, measure
-from iriskit.recognition import sheet
+from iriskit.recognition import rubber_sheet
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.recognition.template import FEWEST_BITS, Template, is_template
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.options import SegmenterOptions
-from iriskit.segmentation.segmenter import Segmenter, no_eye
+from iriskit.segmentation.segmenter import Segmenter, eye_not_found
 
 
 class _OnlyOneEye(UnfitImage):
@@ -94,9 +94,9 @@ def _in_detail(
     """A picture that shows all the texture that an encoder uses, and the eye in its pixels."""
     picture = read_reduced(image)
     eye = _only_eye(picture.grey, describe(image), segmenter, number)
-    if picture.step == 1 or eye.limbus.radius >= sheet.RADIUS:
+    if picture.step == 1 or eye.limbus.radius >= rubber_sheet.RADIUS:
         return picture, eye
-    finer = read_reduced(image, max(picture.grey.shape) * sheet.RADIUS / eye.limbus.radius)
+    finer = read_reduced(image, max(picture.grey.shape) * rubber_sheet.RADIUS / eye.limbus.radius)
     return finer, _only_eye(finer.grey, describe(image), segmenter, number)
 
 
@@ -112,7 +112,7 @@ def encode_eye(grey: Grey, eye: Eye, encoder: str, name: str, mask: Mask | None 
 
 def _only_eye(grey: Grey, name: str, segmenter: Segmenter, number: int | None) -> Eye:
     if not (eyes := segmenter.all(grey)):
-        raise no_eye(name)
+        raise eye_not_found(name)
     if number is None and len(eyes) == 1:
         return eyes[0]
     if number is None:

@@ -15,7 +15,6 @@ from iriskit.io.atomic import replacing
 from iriskit.recognition.encoder import encoder_names, load_encoder
 
 FORMAT_VERSION = 1
-SIZE = 3072
 FEWEST_BITS = 900  # that two templates must have in common: an eighth of what open eyes share
 MAGIC = b"iriskit template\n"
 _LARGEST_FILE = 1 << 16  # bytes; far more than any encoder needs

@@ -1,5 +1,6 @@
 """From a false-match rate to the largest Hamming distance that counts as a match."""
 
+import math
 from statistics import NormalDist
 
 from iriskit.recognition.encoder import Encoder
@@ -23,3 +24,9 @@ def match_threshold(encoder: Encoder, false_match_rate: float) -> float:
     require_rate(false_match_rate)
     chance_at_one_rotation = max(false_match_rate / ROTATIONS, _SMALLEST_CHANCE)
     return NormalDist(0.5, encoder.spread).inv_cdf(chance_at_one_rotation)
+
+
+def stranger_chance(encoder: Encoder, distance: float) -> float:
+    """How often a stranger falls within this distance: the inverse of `match_threshold`."""
+    spreads = (0.5 - distance) / encoder.spread
+    return min(ROTATIONS * math.erfc(spreads / math.sqrt(2)) / 2, 1.0)

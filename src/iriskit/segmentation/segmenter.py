@@ -85,7 +85,7 @@ class Segmenter:
         """
         if eye := self.surest(image):
             return eye
-        raise no_eye(describe(image))
+        raise eye_not_found(describe(image))
 
     def surest(self, image: ImageSource) -> Eye | None:
         """As a call, but None where there is no eye."""
@@ -103,6 +103,6 @@ class Segmenter:
         return [eye.to_full_size(image.matrix, image.shape) for eye in eyes]
 
 
-def no_eye(name: str) -> EyeNotFound:
+def eye_not_found(name: str) -> EyeNotFound:
     """The error for the image of this name."""
     return EyeNotFound(f"No open eye was found in {name}.")

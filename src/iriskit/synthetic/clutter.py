@@ -7,7 +7,7 @@ import numpy as np
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats
 from iriskit.synthetic.hair import hairs
-from iriskit.synthetic.strokes import add_highlights, glints
+from iriskit.synthetic.reflections import add_highlights, glints
 from iriskit.synthetic.texture import blur, clouds, ramp
 
 

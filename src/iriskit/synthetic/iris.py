@@ -7,8 +7,8 @@ import numpy as np
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats
 from iriskit.synthetic.anatomy import Anatomy
-from iriskit.synthetic.globe import Tones
 from iriskit.synthetic.texture import blur, bump, ramp
+from iriskit.synthetic.tones import Tones
 
 # Texels from the pupil to the limbus, and once around: a pixel or so each in a 640x480 rendering.
 _PATTERN_SHAPE = (80, 576)

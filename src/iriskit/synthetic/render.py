@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, to_frame
 from iriskit.synthetic import hair
 from iriskit.synthetic.anatomy import Anatomy
-from iriskit.synthetic.globe import Light, Tones
 from iriskit.synthetic.iris import paint_iris
+from iriskit.synthetic.reflections import GLINT_COVER, add_highlights, glints, mirrored_room
 from iriskit.synthetic.sclera import sclera
 from iriskit.synthetic.skin import skin
-from iriskit.synthetic.strokes import GLINT_COVER, add_highlights, glints, mirrored_room
 from iriskit.synthetic.texture import blur, bump, clouds, ramp
+from iriskit.synthetic.tones import Light, Tones
 
 # Iris radii of wet lid that look like part of the eye, and that people label as lid.
 _WET_RIM = 0.02

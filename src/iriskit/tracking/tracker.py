@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple, Unpack
 
-from iriskit.eye import Eye, is_another
+from iriskit.eye import Eye, is_another_eye
 from iriskit.geometry.shapes import Ellipse
 from iriskit.io.image import ImageSource, read_grey
 from iriskit.io.pixels import Grey
@@ -71,7 +71,7 @@ class Tracker:
         eyes: list[Eye] = []
         for track in self._tracks.values():
             eye = models.follow(grey, track.expected_limbus)
-            if eye is None or not is_another(eye.limbus, eyes):
+            if eye is None or not is_another_eye(eye.limbus, eyes):
                 continue
             if check or not pupils_agree(eye.pupil, track.pupil):
                 eye = models.check(grey, eye)

@@ -12,7 +12,7 @@ from iriskit.datasets.sample import Labelled
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.synthetic import hair
-from iriskit.synthetic.strokes import (
+from iriskit.synthetic.reflections import (
     GLINT_COVER,
     add_highlights,
     behind_spectacles,

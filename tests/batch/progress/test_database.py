@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from iriskit.batch.folder import open_run
-from iriskit.batch.job import Setup
 from iriskit.batch.options import RunOptions
 from iriskit.batch.progress import database
+from iriskit.batch.segmenter_spec import SegmenterSpec
 from iriskit.measurements.millimetres import Scale
 
 SEGMENT = "segment", "in", "--model", "fast", "--out"
@@ -42,5 +42,5 @@ def test_a_full_disk_under_the_progress_file_is_named(fill, cli, monkeypatch):
 
 def test_two_runs_cannot_share_a_folder(fill, cli):
     fill(1)
-    with open_run([Path("in")], Path("out"), RunOptions.of(Setup.of(), Scale())):
+    with open_run([Path("in")], Path("out"), RunOptions.of(SegmenterSpec.of(), Scale())):
         assert "Another run" in cli(*SEGMENT, "out", "--overwrite").stderr

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from iriskit.batch import job
+from iriskit.batch import segmenter_spec
 from iriskit.batch.progress.rows import pack_rows, unpack_rows
 
 EDIT = b"a day's work"
@@ -25,7 +25,7 @@ def version_1(tmp_path, monkeypatch):
     """A folder that release 0.3.0 wrote, as if it had done so here."""
     shutil.copytree(Path(__file__).parents[2] / "stored/progress-v1", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(job, "VERSION", "0.3.0")
+    monkeypatch.setattr(segmenter_spec, "VERSION", "0.3.0")
     os.utime("in/a.jpg", ns=(0, 0))
     with closing(sqlite3.connect(PROGRESS)) as database, database:
         database.execute("UPDATE files SET place = ?", [os.fsencode(Path("in/a.jpg").resolve())])
@@ -62,7 +62,7 @@ def test_a_status_that_we_never_write_is_damage(version_1, cli):
 
 
 def test_another_release_leaves_version_1_as_it_was(version_1, cli, monkeypatch):
-    monkeypatch.setattr(job, "VERSION", "9.0.0")
+    monkeypatch.setattr(segmenter_spec, "VERSION", "9.0.0")
     before = PROGRESS.read_bytes()
     assert "release was iriskit 0.3.0" in cli(*VERSION_1).stderr
     assert PROGRESS.read_bytes() == before

@@ -27,8 +27,10 @@ def test_a_mirrored_detector_sees_the_mirrored_picture_alike(rendered):
     detector = load_detectors(model_file("boundary", None))["left_pupil"]
     picture = rendered.image
     points = np.rint(rendered.pupil.points(40)).astype(np.intp)
-    left = detector.chances(Patches(picture), points)
-    right = detector.mirrored().chances(Patches(picture[:, ::-1]), points * [-1, 1] + [639, 0])
+    left = detector.probabilities(Patches(picture), points)
+    right = detector.mirrored().probabilities(
+        Patches(picture[:, ::-1]), points * [-1, 1] + [639, 0]
+    )
     assert left.max() > 0.5
     assert left.min() < 0.5
     assert right == pytest.approx(left, abs=0.05)
@@ -46,8 +48,8 @@ def test_boosting_learns_a_step_from_noise():
         )
     unseen, *training = scenes
     detector = train_detector(training, rng, (4, 12), 2)
-    on = detector.chances(Patches(unseen.picture), unseen.positives)
-    off = detector.chances(Patches(unseen.picture), unseen.negatives)
+    on = detector.probabilities(Patches(unseen.picture), unseen.positives)
+    off = detector.probabilities(Patches(unseen.picture), unseen.negatives)
     assert (on > 0.5).mean() > 0.8
     assert (off > 0.5).mean() < 0.02
 

@@ -10,7 +10,7 @@ from iriskit.segmentation.neural.network import Network
 
 
 def test_the_engine_never_calls_the_network(rendered, monkeypatch):
-    monkeypatch.delattr(Network, "look")
+    monkeypatch.delattr(Network, "predict")
     plain = iriskit.Segmenter("boundary", weighted=False, polish=False)(rendered.image)
     assert plain.limbus.a == pytest.approx(plain.limbus.b)
     assert plain.limbus.radius == pytest.approx(rendered.limbus.radius, rel=0.1)

@@ -44,7 +44,7 @@ def _has_same_content(record: InputRecord, out: Path) -> bool:
             return checksum(record.path) == record.checksum
         # The progress file is of version 1, or the run was killed before it noted this input.
         _, mask_text = read_raw(out / layout.mask(record.output_name, 0))
-        return str(checksum(record.path)) == mask_text.get(layout.SOURCE)
+        return str(checksum(record.path)) == mask_text.get(layout.SOURCE_CHECKSUM_FIELD)
     except (InvalidImage, OSError):
         return False
 

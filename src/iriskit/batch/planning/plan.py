@@ -77,7 +77,7 @@ def _mark_outputs_of_table(progress: ProgressFile, table: Path) -> None:
         for _, cells in read_table(table, "mask"):
             first_columns = tuple(cells)[: len(_COLUMNS_OF_EVERY_RELEASE)]
             is_our_table = first_columns == _COLUMNS_OF_EVERY_RELEASE
-            if is_our_table and (name := layout.name_of(cells["mask"])):
+            if is_our_table and (name := layout.name_of_mask(cells["mask"])):
                 progress.outputs.mark_outdated(name)
 
 
@@ -85,7 +85,7 @@ def _files_to_delete(progress: ProgressFile, outputs: Outputs) -> Iterator[Path]
     for summary in layout.SUMMARIES:
         yield outputs.folder / summary
     for name in progress.outputs.outdated_names():
-        stays_in_the_folder = layout.name_of(layout.mask(name, 0))
+        stays_in_the_folder = layout.name_of_mask(layout.mask(name, 0))
         if stays_in_the_folder:
             for path in outputs.existing(name):
                 yield outputs.folder / path

@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple, get_args
 
 from iriskit.batch.progress.database import decoding
 from iriskit.batch.progress.rows import pack_rows, unpack_rows
+from iriskit.io.names import folded_file_name
 from iriskit.measurements.rows import Row, Status
 
 _PAGE = 500  # inputs that are read at a time, so that memory does not grow with their number
@@ -104,11 +104,11 @@ class InputRecords:
 
     def is_name_taken(self, name: str) -> bool:
         query = "SELECT 1 FROM files WHERE folded = ?"
-        return bool(self._execute(query, [_folded(name)]).fetchone())
+        return bool(self._execute(query, [folded_file_name(name)]).fetchone())
 
     def give_name(self, record: InputRecord, name: str) -> None:
         query = "UPDATE files SET name = ?, folded = ? WHERE id = ?"
-        self._execute(query, [name, _folded(name), record.id])
+        self._execute(query, [name, folded_file_name(name), record.id])
 
     def add_rows(
         self, record: InputRecord, rows: list[Row], status: Status | None, outputs: Iterable[str]
@@ -183,8 +183,3 @@ def _inode_and_stamp(path: Path) -> tuple[str | None, str]:
 
 def _inode(found: os.stat_result) -> str:
     return f"{found.st_dev}:{found.st_ino}"
-
-
-def _folded(name: str) -> str:
-    """What names have in common that some file systems cannot tell apart."""
-    return unicodedata.normalize("NFC", name).casefold()

@@ -44,7 +44,7 @@ def detect(left: Detector, patches: Patches, edges: Edges, *, weighted: bool) ->
     voters = []
     for side, detector in ((LEFT, left), (RIGHT, left.mirrored())):
         facing = edges.facing(side)
-        probabilities = detector.chances(patches, facing.points)
+        probabilities = detector.probabilities(patches, facing.points)
         weights = probabilities if weighted else np.ones_like(probabilities)
         rows = np.column_stack([facing.points, facing.gradients, weights])
         voters.append(rows[probabilities > min_probability])

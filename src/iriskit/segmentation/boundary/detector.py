@@ -95,7 +95,7 @@ class Detector:
             sums, squares, places, gains, corners, scales, self.thresholds, self.leaves, self.floors
         )
 
-    def chances(self, patches: Patches, points: NDArray[np.intp]) -> Floats:
+    def probabilities(self, patches: Patches, points: NDArray[np.intp]) -> Floats:
         """The probability that each of (n, 2) points lies on the boundary."""
         return to_probability(self.scores(patches, points))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from iriskit.eye import Eye, is_another
+from iriskit.eye import Eye, is_another_eye
 from iriskit.geometry.shapes import LID_SPAN, Ellipse, Floats, Parabola
 from iriskit.geometry.view import View
 from iriskit.io.pixels import Grey
@@ -71,7 +71,7 @@ class BoundaryEngine:
         for candidate in candidates:
             if any(eye.confidence > thresholds.BOUNDARY_SURE_CONFIDENCE for eye in eyes):
                 is_weak = candidate.score < _RIVAL_SHARE * candidates[0].score
-                if is_weak or not is_another(candidate.limbus, eyes):
+                if is_weak or not is_another_eye(candidate.limbus, eyes):
                     continue
             if eye := self._eye_at(grey, candidate, stages):
                 eyes = _keep_surest(eyes, eye)
@@ -136,7 +136,7 @@ class BoundaryEngine:
 
         def find(name: str, side: int) -> Parabola | None:
             points = lid_candidates(edges, pupil, limbus, side).points[::2]  # neighbours agree
-            probabilities = self._detectors[f"{name}_lid"].chances(patches, points)
+            probabilities = self._detectors[f"{name}_lid"].probabilities(patches, points)
             is_detected = probabilities > _MIN_LID_PROBABILITY
             detected = points[is_detected].astype(float)
             weights = probabilities[is_detected]
@@ -167,7 +167,7 @@ def _pokes_out(pupil: Ellipse, limbus: Ellipse) -> bool:
 
 def _keep_surest(eyes: list[Eye], new: Eye) -> list[Eye]:
     """The eyes with a new one. It replaces those in the same place, if it is surer than they."""
-    rivals = [eye for eye in eyes if not is_another(new.limbus, [eye])]
+    rivals = [eye for eye in eyes if not is_another_eye(new.limbus, [eye])]
     if any(rival.confidence >= new.confidence for rival in rivals):
         return eyes
     return [eye for eye in eyes if eye not in rivals] + [new]

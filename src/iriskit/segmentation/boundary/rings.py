@@ -89,7 +89,7 @@ def polish(
 def unwrap(picture: Picture, ellipse: Ellipse) -> tuple[Picture, Floats, Floats]:
     """A ring around an ellipse, with `REACH` rows repeated at each end; and each row's ray."""
     points, outward = polar.rays(ellipse, _RAYS)
-    ring = polar.across(picture, points, outward, OFFSETS)
+    ring = polar.sample_rays(picture, points, outward, OFFSETS)
     return np.concatenate([ring[-REACH:], ring, ring[:REACH]]), points, outward
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from iriskit.eye import Eye, is_another
+from iriskit.eye import Eye, is_another_eye
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.geometry.view import View
 from iriskit.io.pixels import Grey
@@ -71,14 +71,14 @@ class NeuralEngine:
 
     def _new_eyes_in(self, grey: Grey, view: View, known: list[Eye]) -> list[Eye]:
         """The eyes in a view that are not yet known."""
-        overview = self._network.look(grey, view)
+        overview = self._network.predict(grey, view)
         eyes = list(known)
         false_candidates = 0
         for candidate in search.candidates(overview):
-            if not is_another(candidate, eyes):
+            if not is_another_eye(candidate, eyes):
                 continue
             eye = self._eye_at(grey, candidate, overview)
-            if eye and is_another(eye.limbus, eyes) and self._is_confirmed(grey, eye):
+            if eye and is_another_eye(eye.limbus, eyes) and self._is_confirmed(grey, eye):
                 eyes.append(eye)
                 continue
             false_candidates += 1
@@ -102,7 +102,9 @@ class NeuralEngine:
             scale = self._close_radius / limbus.radius
             if step == 0 and overview and scale > _MAX_DIRECT_ZOOM * overview.input_scale:
                 scale /= 2  # the close view misses the eye's corners, and the overview blurs them
-            prediction = self._network.look(grey, View.on(limbus.centre, scale, self._input_shape))
+            prediction = self._network.predict(
+                grey, View.on(limbus.centre, scale, self._input_shape)
+            )
             predictions.append(prediction)
             fitted = fit_limbus(prediction, near=limbus)
             if fitted is None:
@@ -133,7 +135,7 @@ class NeuralEngine:
             return False
         scale = _MIRRORED_ZOOM * self._close_radius / eye.limbus.radius
         view = View.on(eye.limbus.centre, scale, self._input_shape).mirrored()
-        confidence = expected_iou(self._network.look(grey, view), eye.pupil, eye.limbus)
+        confidence = expected_iou(self._network.predict(grey, view), eye.pupil, eye.limbus)
         return confidence >= thresholds.NEURAL_MIRRORED_MIN_CONFIDENCE
 
 

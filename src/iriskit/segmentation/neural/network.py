@@ -95,7 +95,7 @@ class Network:
         metadata = self._session().get_modelmeta().custom_metadata_map
         self.info = ModelInfo.from_metadata(metadata, path)
 
-    def look(self, grey: Grey, view: View) -> Prediction:
+    def predict(self, grey: Grey, view: View) -> Prediction:
         """What the network predicts for a view of an image."""
         inside = view.inside(grey.shape)
         picture = standardise(view.cut(grey), inside)

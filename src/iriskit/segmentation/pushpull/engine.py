@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from iriskit.eye import Eye, is_another
+from iriskit.eye import Eye, is_another_eye
 from iriskit.geometry import polar
 from iriskit.geometry.shapes import Ellipse, Floats
 from iriskit.geometry.view import View
@@ -49,14 +49,14 @@ def _eyes_in(grey: Grey, overview: View) -> list[Eye]:
     for spot in spots:
         if eyes and spot.contrast <= _RIVAL_SHARE * spots[0].contrast:
             continue
-        if not is_another(spot.circle.transformed(overview.inverse), eyes):
+        if not is_another_eye(spot.circle.transformed(overview.inverse), eyes):
             continue
         springs = pull_and_push(picture, spot.circle, PUPIL_RAYS, search_range=0.6, blur=0.03)
         if springs.agreement > _MIN_ROUGH_AGREEMENT and springs.step > _MIN_ROUGH_STEP:
             pupil = springs.circle.transformed(overview.inverse)
             limbus = rough_limbus(picture, springs.circle).transformed(overview.inverse)
             eye = _eye_at(grey, pupil, limbus)
-            if eye and is_another(eye.limbus, eyes):
+            if eye and is_another_eye(eye.limbus, eyes):
                 eyes.append(eye)
     return eyes
 
@@ -107,7 +107,7 @@ def _flatness(picture: Floats, pupil: Ellipse, limbus: Ellipse, both_steps: floa
     """
     in_iris = pupil.radius + (limbus.radius - pupil.radius) * np.array([0.25, 0.75])
     radii = np.array([0, 0.75 * pupil.radius, *in_iris])
-    levels = polar.across(picture, np.array([pupil.centre]), LIMBUS_RAYS, radii)
+    levels = polar.sample_rays(picture, np.array([pupil.centre]), LIMBUS_RAYS, radii)
     pupil_centre, pupil_rim, inner_iris, outer_iris = np.median(levels, axis=0).tolist()
     slope = (abs(pupil_rim - pupil_centre) + abs(outer_iris - inner_iris)) / max(both_steps, 1)
     return min(max(1.8 - 1.4 * slope, 0), 1)

@@ -78,7 +78,7 @@ def rough_limbus(picture: Floats, pupil: Ellipse) -> Ellipse:
 
 def _rises(picture: Floats, pupil: Ellipse, outward: Floats, distances: Floats) -> Floats:
     """How much the picture brightens at each distance from the pupil's centre, on most rays."""
-    unwrapped = polar.across(picture, np.array([pupil.centre]), outward, distances)
+    unwrapped = polar.sample_rays(picture, np.array([pupil.centre]), outward, distances)
     slopes = np.diff(cv2.GaussianBlur(unwrapped, (0, 0), 2.5, sigmaY=0.8))
     rises = np.sqrt(np.maximum(np.quantile(slopes, 0.35, axis=0), 0))  # a lid crosses few rays
     past_pupil_edge = np.clip(np.arange(len(rises)) / 14 - 0.3, 0, 1)

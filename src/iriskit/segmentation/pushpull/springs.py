@@ -63,7 +63,7 @@ def pull_and_push(
     misses = np.abs(_lengths(points, centre) - radius)
     agreement = float(np.mean(misses < 0.8 + 1.3 * blur * radius))
     clear_of_edge = radius * np.array([-4, 4]) * blur
-    inner, outer = polar.across(picture, centre + radius * outward, outward, clear_of_edge).T
+    inner, outer = polar.sample_rays(picture, centre + radius * outward, outward, clear_of_edge).T
     step = float(np.sort(outer - inner)[len(outward) // 3])
     return Equilibrium(Ellipse(centre[0], centre[1], radius, radius), agreement, step)
 
@@ -74,7 +74,7 @@ def _edge_points(
     """The steepest rise on each ray within `reach` pixels of a circle, and how strong it is."""
     offsets = np.linspace(-reach, reach, _SAMPLES)
     spacing = offsets[1] - offsets[0]
-    unwrapped = polar.across(picture, centre + radius * outward, outward, offsets)
+    unwrapped = polar.sample_rays(picture, centre + radius * outward, outward, offsets)
     smooth = cv2.GaussianBlur(unwrapped, (0, 0), max(blur * radius, 0.8) / spacing, sigmaY=1.0)
     nearness = 1 - 0.5 * np.square(offsets[1:] / reach)
     rises = np.diff(smooth) * nearness

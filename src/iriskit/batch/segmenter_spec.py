@@ -1,4 +1,4 @@
-"""`Setup`: a segmenter's options, in a form that can be sent to another process or machine."""
+"""A segmenter's options, in a form that can be sent to another process or machine."""
 
 import functools
 import hashlib
@@ -38,7 +38,7 @@ def _hash_of(model: Path, modified: int) -> str:
 
 
 @dataclass(frozen=True)
-class Setup:
+class SegmenterSpec:
     """The options of `Segmenter`, and a fingerprint by which a worker can tell that it agrees."""
 
     options: SegmenterOptions
