@@ -3,18 +3,21 @@
 import json
 import os
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.errors import InvalidFile, require_version
-from iriskit.io.atomic import replacing
+from iriskit.io.atomic import write_whole
 from iriskit.recognition.encoder import encoder_names, load_encoder
 
-FORMAT_VERSION = 1
+Side = Literal["left", "right"]  # the person's own
+
+FORMAT_VERSION = 2  # 2 added the side and the faults, and has a checksum of all fields
+SIDES: tuple[Side, ...] = get_args(Side)
 FEWEST_BITS = 900  # that two templates must have in common: an eighth of what open eyes share
 MAGIC = b"iriskit template\n"
 _LARGEST_FILE = 1 << 16  # bytes; far more than any encoder needs
@@ -26,6 +29,9 @@ class Template:
 
     encoder: str
     bits: bytes  # little-endian words of the encoder's shape; a word's bit `n` is row `n`
+    side: Side | None = None  # None where unknown
+    # Why its picture is useless, as `Quality.faults` gave it. None where that is unknown.
+    faults: tuple[str, ...] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.encoder, str):
@@ -35,6 +41,10 @@ class Template:
             size = load_encoder(self.encoder).shape.size
             if len(self.bits) != size:
                 raise ValueError(f"A template of {self.encoder} has {size} bytes.")
+        if self.side not in (*SIDES, None):
+            raise ValueError(f'A side is "left", "right" or None, not {self.side!r}.')
+        if self.faults is not None and not _is_tuple_of_text(self.faults):
+            raise ValueError(f"Faults are a tuple of texts or None, not {self.faults!r}.")
 
     @property
     def words(self) -> NDArray[np.uint16]:
@@ -45,9 +55,29 @@ class Template:
         return int.from_bytes(self.words[:, 1].tobytes()).bit_count()
 
     def __repr__(self) -> str:
-        if self.encoder not in encoder_names():
-            return f"Template(encoder={self.encoder!r})"
-        return f"Template(encoder={self.encoder!r}, usable_bits={self.usable_bits})"
+        fields = [f"encoder={self.encoder!r}"]
+        if self.encoder in encoder_names():
+            fields.append(f"usable_bits={self.usable_bits}")
+        if self.side is not None:
+            fields.append(f"side={self.side!r}")
+        return f"Template({', '.join(fields)})"
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes: a line that marks the format, a line of JSON, and the bits."""
+        header = {
+            "format_version": FORMAT_VERSION,
+            "encoder": self.encoder,
+            "side": self.side,
+            "faults": self.faults,
+            "crc32": self._checksum(),
+        }
+        return MAGIC + json.dumps(header).encode() + b"\n" + self.bits
+
+    @classmethod
+    def from_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
+        """Read what `to_bytes` gave, or the content of a saved file. Raises `InvalidFile`."""
+        content = bytes(memoryview(data)[:_LARGEST_FILE])
+        return cls._parsed(content, "The data")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file of about 3 KB that only its owner can read.
@@ -56,32 +86,45 @@ class Template:
         """
         if Path(path).exists() and not is_template(path):
             raise InvalidFile(f"{path} exists and is no template. Choose another name.")
-        notes = {
-            "format_version": FORMAT_VERSION,
-            "encoder": self.encoder,
-            "crc32": zlib.crc32(self.bits),
-        }
-        with replacing(path, private=True) as draft:
-            draft.write_bytes(MAGIC + json.dumps(notes).encode() + b"\n" + self.bits)
+        write_whole(path, self.to_bytes(), private=True)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote."""
         with Path(path).open("rb") as file:
-            content = file.read(_LARGEST_FILE)
+            return cls._parsed(file.read(_LARGEST_FILE), path)
+
+    @classmethod
+    def _parsed(cls, content: bytes, source: object) -> Self:
         try:
-            magic, header, bits = content.split(b"\n", 2)
-            notes = json.loads(header)
-            require_version(path, notes["format_version"], FORMAT_VERSION)
-            if magic + b"\n" != MAGIC or zlib.crc32(bits) != notes["crc32"]:
-                raise ValueError("its bits have changed")
-            return cls(notes["encoder"], bits)
+            magic, header_line, bits = content.split(b"\n", 2)
+            header = json.loads(header_line)
+            version = header["format_version"]
+            require_version(source, version, FORMAT_VERSION)
+            if version == 1:
+                template = cls(header["encoder"], bits)
+                checksum = zlib.crc32(bits)
+            else:
+                faults = None if header["faults"] is None else tuple(header["faults"])
+                template = cls(header["encoder"], bits, header["side"], faults)
+                checksum = template._checksum(version)
+            if magic + b"\n" != MAGIC or checksum != header["crc32"]:
+                raise ValueError("it has changed")
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise InvalidFile(
-                f"{path} is damaged, or is not a template saved by iriskit."
+                f"{source} is damaged, or is not a template saved by iriskit."
             ) from error
+        return template
+
+    def _checksum(self, version: int = FORMAT_VERSION) -> int:
+        fields = json.dumps([version, self.encoder, self.side, self.faults])
+        return zlib.crc32(fields.encode() + self.bits)
 
 
 def is_template(path: str | os.PathLike[str]) -> bool:
     with Path(path).open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
+
+
+def _is_tuple_of_text(value: object) -> bool:
+    return isinstance(value, tuple) and all(isinstance(item, str) for item in value)
