@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -13,8 +14,8 @@ from numpy.typing import NDArray
 from iriskit.errors import InvalidFile, InvalidImage, require_version
 from iriskit.geometry.shapes import Ellipse, Floats, Parabola
 from iriskit.io.atomic import write_whole
-from iriskit.io.image import read_raw
-from iriskit.masks import HIGHEST_LABEL, Masks, labels_png
+from iriskit.io.image import read_text_field
+from iriskit.masks import Masks, labels_png, read_labels_png
 
 FORMAT_VERSION = 2  # of a saved eye
 _TEXT_KEY = "iriskit"  # the PNG's text field that holds all but the masks, as JSON
@@ -67,11 +68,15 @@ class Eye:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote. The mask files of `iriskit segment` are such files."""
         try:
-            labels, text = read_raw(path)
-            fields = json.loads(text[_TEXT_KEY])
+            text = read_text_field(Path(path), _TEXT_KEY)
+            if text is None:
+                raise InvalidFile(
+                    f"{path} is not an eye saved by iriskit, or it was edited in a program that "
+                    "dropped its ellipses. `iriskit export` takes those from results.csv."
+                )
+            fields = json.loads(text)
             require_version(path, fields["format_version"], FORMAT_VERSION)
-            if labels.ndim != 2 or labels.dtype != np.uint8 or labels.max() > HIGHEST_LABEL:
-                raise ValueError("its pixels are not labels")
+            labels = read_labels_png(path)
             return cls(
                 pupil=Ellipse(**fields["pupil"]),
                 limbus=Ellipse(**fields["limbus"]),
@@ -82,6 +87,11 @@ class Eye:
             )
         except (InvalidImage, KeyError, TypeError, ValueError) as error:
             raise InvalidFile(f"{path} is damaged, or is not an eye saved by iriskit.") from error
+
+
+def is_saved_eye(path: Path) -> bool:
+    """Whether an image file has the text field of `Eye.save`. Paint programs drop it."""
+    return read_text_field(path, _TEXT_KEY) is not None
 
 
 def is_another_eye(limbus: Ellipse, eyes: Iterable[Eye]) -> bool:

@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from iriskit.errors import InvalidFile
 from iriskit.geometry.regions import Bitmap, Region
 from iriskit.geometry.shapes import Box, Floats, Mask
 from iriskit.io.atomic import write_whole
+from iriskit.io.decoders import decoding, open_with_pillow
 
 MASK_NAMES = ("eyeball", "iris", "pupil", "eyelashes", "reflections", "usable")
 IRIS_MASKS = ("iris", "pupil", "usable")  # those that every engine gives
@@ -48,6 +51,10 @@ def _palette() -> bytes:
 
 
 _PALETTE = _palette()
+_LABELS = range(HIGHEST_LABEL + 1)
+_LABEL_OF_COLOUR = {_PALETTE[3 * label : 3 * label + 3]: label for label in _LABELS}
+_LABEL_OF_GREY = {bytes([label] * 3): label for label in _LABELS}
+_OPAQUE = 255  # alpha
 
 
 def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:
@@ -65,6 +72,46 @@ def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:
 def write_labels(path: str | os.PathLike[str], labels: NDArray[np.uint8]) -> None:
     """Write the values of `Masks.labels` as a palette PNG."""
     write_whole(path, labels_png(labels))
+
+
+def read_labels_png(path: str | os.PathLike[str]) -> NDArray[np.uint8]:
+    """The labels in a file of `labels_png`, also after a paint program has saved it.
+
+    Such a program may turn the palette into RGB or put it in another order, so the colours count.
+    """
+    name = os.fspath(path)
+    with Path(path).open("rb") as file, decoding(name):
+        picture = open_with_pillow(file, name)
+        has_our_palette = bytes(picture.getpalette() or []) == _PALETTE
+        if has_our_palette and "transparency" not in picture.info:
+            indices = np.asarray(picture)
+            if indices.max() <= HIGHEST_LABEL:
+                return indices
+        rgba = np.asarray(picture.convert("RGBA"))
+    labels = _labels_of_pixels(rgba)
+    if labels is None:
+        raise InvalidFile(
+            f"{name} has colours that stand for no label, as when it is edited with a soft brush. "
+            "Paint with a hard pencil in the mask's own colours, and save it as PNG. Or delete "
+            "it and segment again."
+        )
+    return labels
+
+
+def _labels_of_pixels(rgba: NDArray[np.uint8]) -> NDArray[np.uint8] | None:
+    """None unless all pixels have the labels' colours, or all have their values as greys."""
+    packed = rgba.view(np.uint32)[..., 0]
+    is_erased = rgba[..., 3] == 0  # which leaves background
+    for label_of in (_LABEL_OF_COLOUR, _LABEL_OF_GREY):
+        labels = np.zeros(packed.shape, np.uint8)
+        is_known = is_erased.copy()
+        for colour, label in label_of.items():
+            has_colour = packed == np.frombuffer(bytes([*colour, _OPAQUE]), np.uint32)
+            labels[has_colour] = label
+            is_known |= has_colour
+        if is_known.all():
+            return labels
+    return None
 
 
 class Masks:

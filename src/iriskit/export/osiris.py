@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from iriskit.batch import layout
-from iriskit.export.results import Result, for_each, load_result
+from iriskit.export.results import Result, for_each, load_eye, load_result
 from iriskit.eye import Eye
 from iriskit.geometry import polar
 from iriskit.geometry.shapes import Ellipse
@@ -30,8 +30,8 @@ def write_osiris(results: list[Result], out: Path) -> Iterator[str | None]:
 
 
 def _export_image(result: Result, name: str, out: Path) -> None:
-    for eye_suffix, file in result.masks.items():
-        eye = Eye.load(file)
+    for eye_suffix in result.masks:
+        eye = load_eye(result, eye_suffix)
         stem = name + eye_suffix
         if stem != _osiris_stem(result.image):
             grey, _ = load_result(result)

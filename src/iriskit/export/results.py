@@ -1,5 +1,6 @@
 """Read a folder of results back, for an export."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
@@ -7,11 +8,13 @@ from typing import NamedTuple, TypeVar
 
 from iriskit.batch import layout
 from iriskit.errors import InvalidFile, IriskitError, message_of
-from iriskit.eye import Eye
+from iriskit.eye import Eye, is_saved_eye
 from iriskit.io.files import checksum
 from iriskit.io.image import read_grey, read_text_field
 from iriskit.io.pixels import Grey
 from iriskit.io.tables import read_table
+from iriskit.masks import Masks, read_labels_png
+from iriskit.measurements.rows import COLUMNS, SHAPE_COLUMNS, Row
 from iriskit.parallel.threads import map_in_threads
 
 Exported = TypeVar("Exported")
@@ -25,6 +28,7 @@ class Result(NamedTuple):
     image: Path
     stem: str  # the path of what is written for it, without a suffix
     masks: dict[str, Path]  # by each eye's suffix: "" for the first, then ".eye1" and so on
+    rows: dict[str, Row]  # the numbers in the table, by the same suffixes
 
 
 def read_results(table: Path) -> list[Result]:
@@ -41,13 +45,31 @@ def read_results(table: Path) -> list[Result]:
             image = _unescaped_path(row["file"])
             stem = _free_stem(name, image, taken_stems)
             taken_stems.add(stem.casefold())
-            results[name] = Result(image, stem, {})
+            results[name] = Result(image, stem, {}, {})
         mask = row["mask"].replace("\\", "/")
         eye_suffix = mask.removeprefix(f"{layout.MASKS}/{name}").removesuffix(".png")
         results[name].masks[eye_suffix] = table.parent / mask
+        results[name].rows[eye_suffix] = _numbers_of(row)
     if not results:
         raise InvalidFile(f"{table} names no mask file. The frames of a video have none.")
     return list(results.values())
+
+
+def _numbers_of(cells: dict[str, str]) -> Row:
+    """A row without its text. A shape is None if the table lacks any of its numbers."""
+    numbers = {column: _number(cells.get(column, "")) for column in COLUMNS}
+    for columns in SHAPE_COLUMNS.values():
+        if any(numbers[column] is None for column in columns):
+            numbers.update(dict.fromkeys(columns))
+    return Row.from_dict(numbers)
+
+
+def _number(cell: str) -> float | None:
+    try:
+        number = float(cell.replace(",", "."))  # a decimal comma, as many spreadsheets save
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
 
 
 def _unescaped_path(cell: str) -> Path:
@@ -66,15 +88,37 @@ def load_result(result: Result) -> tuple[Grey, list[Eye]]:
     if not result.image.exists():
         raise missing_image(result.image)
     grey = read_grey(result.image)
-    mask_files = list(result.masks.values())
-    eyes = [Eye.load(file) for file in mask_files]
-    noted_checksum = read_text_field(
-        mask_files[0], layout.SOURCE_CHECKSUM_FIELD
-    )  # `Eye.save` notes none
-    has_changed = noted_checksum not in (None, str(checksum(result.image)))
+    eyes = [load_eye(result, eye_suffix) for eye_suffix in result.masks]
+    noted = {read_text_field(file, layout.SOURCE_CHECKSUM_FIELD) for file in result.masks.values()}
+    noted.discard(None)  # `Eye.save` and paint programs note none
+    has_changed = bool(noted - {str(checksum(result.image))})
     if has_changed or any(eye.masks.shape != grey.shape for eye in eyes):
         raise InvalidFile(f"{result.image} is not the file that was segmented, or it has changed.")
     return grey, eyes
+
+
+def load_eye(result: Result, eye_suffix: str) -> Eye:
+    """One eye of an image. Where its mask was edited, the ellipses are those in the table."""
+    file = result.masks[eye_suffix]
+    if is_saved_eye(file):
+        return Eye.load(file)
+    row = result.rows[eye_suffix]
+    if row.pupil is None or row.limbus is None or row.confidence is None:
+        raise InvalidFile(
+            f"{file} was edited, which dropped its ellipses, and the table lacks them too. "
+            "Export from a table with all the columns of results.csv."
+        )
+    labels = read_labels_png(file)
+    if row.width and row.height and labels.shape != (row.height, row.width):
+        raise InvalidFile(
+            f"{file} was edited to another size. Save it as {row.width:.0f} x {row.height:.0f} "
+            "pixels, as its image is."
+        )
+    masks = Masks.from_labels(labels)
+    in_disc = masks.iris | masks.pupil
+    if not labels[~in_disc].any():  # as from an engine that knows nothing beyond the iris
+        masks = Masks.from_labels(labels, on_iris_only=True)
+    return Eye(row.pupil, row.limbus, row.upper_lid, row.lower_lid, masks, row.confidence)
 
 
 def missing_image(image: Path) -> InvalidFile:

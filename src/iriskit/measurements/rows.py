@@ -53,8 +53,8 @@ class Row(NamedTuple):
         """The value in each column."""
         cells: RowDict = {}
         for field, value in zip(_COLUMN_FIELDS, self, strict=False):
-            if field in _SHAPE_COLUMNS:
-                for column, attribute in _SHAPE_COLUMNS[field].items():
+            if field in SHAPE_COLUMNS:
+                for column, attribute in SHAPE_COLUMNS[field].items():
                     cells[column] = None if value is None else getattr(value, attribute)
             else:
                 cells[field] = value
@@ -83,19 +83,19 @@ def _columns_of(fields: tuple[str, ...], attributes: tuple[str, ...]) -> dict[st
 
 
 # For each shape, its columns and the attribute that each holds.
-_SHAPE_COLUMNS = {
+SHAPE_COLUMNS = {
     **_columns_of(_ELLIPSE_FIELDS, _ELLIPSE_ATTRIBUTES),
     **_columns_of(_PARABOLA_FIELDS, _PARABOLA_ATTRIBUTES),
 }
 
 
 def _ellipse_in(cells: Mapping[str, Any], field: str) -> Ellipse | None:
-    x, y, _radius, a, b, angle = [cells[column] for column in _SHAPE_COLUMNS[field]]
+    x, y, _radius, a, b, angle = [cells[column] for column in SHAPE_COLUMNS[field]]
     return None if x is None else Ellipse(x, y, a, b, angle)
 
 
 def _parabola_in(cells: Mapping[str, Any], field: str) -> Parabola | None:
-    x, y, curvature, angle = [cells[column] for column in _SHAPE_COLUMNS[field]]
+    x, y, curvature, angle = [cells[column] for column in SHAPE_COLUMNS[field]]
     return None if x is None else Parabola(x, y, curvature, angle)
 
 
