@@ -18,6 +18,7 @@ from iriskit.errors import (
 )
 from iriskit.eye import Eye
 from iriskit.geometry.shapes import Ellipse, Parabola
+from iriskit.io.iso_records import Record, read_records
 from iriskit.masks import Masks
 from iriskit.measurements.quality import Quality
 from iriskit.recognition.encoding import assess, encode
@@ -44,6 +45,7 @@ __all__ = [
     "Match",
     "Parabola",
     "Quality",
+    "Record",
     "Segmenter",
     "Template",
     "Tracker",
@@ -54,6 +56,7 @@ __all__ = [
     "compare",
     "distances",
     "encode",
+    "read_records",
     "segment",
     "segment_all",
     "segment_files",

@@ -1,8 +1,8 @@
-"""The way from a file, bytes, an array or a PIL image to a grey array. Start at `read_grey`."""
+"""The way from a file, a record, an array or a PIL image to a grey array. Start at `read_grey`."""
 
-import io
 import math
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self, TypeAlias
 
@@ -19,12 +19,13 @@ from iriskit.io.decoders import (
     open_with_pillow,
     pillow_to_grey,
 )
+from iriskit.io.iso_records import Record, is_record, read_records, records_in
 from iriskit.io.orientation import UPRIGHT, Orientation
 from iriskit.io.pixels import Grey, check_size, to_grey
+from iriskit.io.sources import FileSource, is_file_source, name_of, opened
+from iriskit.io.sources import rereadable as rereadable  # noqa: PLC0414 (offered from here too)
 
-ImageSource: TypeAlias = (
-    str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[Any] | Image.Image
-)
+ImageSource: TypeAlias = FileSource | Record | NDArray[Any] | Image.Image
 
 # Pixels that are left of a reduced image's longer side. The smallest iris that is sought, a
 # twentieth of that, is then 96 across.
@@ -59,7 +60,8 @@ def read_grey(source: ImageSource) -> Grey:
     """An image as it is displayed (EXIF orientation applied), in grey.
 
     Colour becomes luma and alpha is ignored. Images deeper than 8 bits keep their depth. The
-    result may share memory with the input, and must not be written to.
+    result may share memory with the input, and must not be written to. A record of several images
+    is refused: see `images_in`.
     """
     return read_reduced(source, math.inf).grey
 
@@ -74,23 +76,39 @@ def read_reduced(source: ImageSource, enough: float = _MIN_REDUCED_SIDE) -> Redu
             check_size(source.width, source.height, name)
             upright = ImageOps.exif_transpose(source)
             return ReducedImage.whole(pillow_to_grey(upright, name))
-    if isinstance(source, bytes | bytearray | memoryview):
-        return _decode_file(io.BytesIO(source), name, enough)
-    if isinstance(source, str | os.PathLike):
-        if Path(source).is_dir():
-            raise InvalidImage(f"{name} is a folder, not an image.")
-        with Path(source).open("rb") as file:
-            return _decode_file(file, name, enough)
-    raise TypeError(
-        f"Expected a path, bytes, a NumPy array or a PIL image, not {type(source).__name__}."
-    )
+    if isinstance(source, Record):
+        return ReducedImage.whole(source.image)
+    if not is_file_source(source):
+        raise TypeError(
+            "Expected a path, bytes, an open binary file, a NumPy array or a PIL image, not "
+            f"{type(source).__name__}."
+        )
+    with opened(source) as file:
+        if is_record(file):
+            return ReducedImage.whole(_only_image(records_in(file, name), name))
+        return _decode_file(file, name, enough)
+
+
+def images_in(source: ImageSource) -> Sequence[ImageSource]:
+    """Each image of a record, or else the input alone. All can be read more than once."""
+    source = rereadable(source)
+    if is_file_source(source) and is_record(source):
+        return read_records(source)
+    return [source]
 
 
 def describe(source: ImageSource) -> str:
     """What to call an input in a message."""
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    return "the array" if isinstance(source, np.ndarray) else "the image"
+    return name_of(source, "the array" if isinstance(source, np.ndarray) else "the image")
+
+
+def _only_image(records: list[Record], name: str) -> Grey:
+    if len(records) > 1:
+        raise InvalidImage(
+            f"{name} is a record of {len(records)} images, and one is needed here. In Python, "
+            "pass one from read_records."
+        )
+    return records[0].image
 
 
 def _decode_file(file: BinaryIO, name: str, min_side: float) -> ReducedImage:
@@ -146,6 +164,14 @@ def _first_pixel_centre(length: int, step: int, *, is_flipped: bool) -> float:
     return centre
 
 
+def require_known_format(path: Path) -> None:
+    """Refuse a file that is no image by its header alone, however large it is."""
+    name = describe(path)
+    with path.open("rb") as file, decoding(name):
+        if not is_record(file) and not open_tiff(file, name):
+            open_with_pillow(file, name)
+
+
 def read_raw(path: str | os.PathLike[str]) -> tuple[NDArray[Any], dict[Any, Any]]:
     """An image file's stored values (a palette's indices, not its colours), and its text fields."""
     name = describe(path)
@@ -170,7 +196,7 @@ def is_plain(path: Path) -> bool:
     """Whether any program would read an image as we do: it is a common kind, and lies upright."""
     name = describe(path)
     with path.open("rb") as file, decoding(name):
-        if open_tiff(file, name):
+        if is_record(file) or open_tiff(file, name):
             return False
         picture = open_with_pillow(file, name)
         format_of_suffix = Image.registered_extensions().get(path.suffix.lower())

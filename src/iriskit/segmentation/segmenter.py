@@ -7,7 +7,7 @@ from typing import Literal
 
 from iriskit.errors import EyeNotFound
 from iriskit.eye import Eye
-from iriskit.io.image import ImageSource, ReducedImage, describe, read_reduced
+from iriskit.io.image import ImageSource, ReducedImage, describe, images_in, read_reduced
 from iriskit.models.weights import model_path
 from iriskit.segmentation.engines import ENGINES
 
@@ -78,7 +78,7 @@ class Segmenter:
         self.mask_names = spec.mask_names
 
     def __call__(self, image: ImageSource) -> Eye:
-        """The eye in a path, encoded bytes, a NumPy array (grey or RGB) or a PIL image.
+        """The eye in a path, bytes, an open file, a NumPy array (grey or RGB) or a PIL image.
 
         Of several eyes it is the surest. Raises `InvalidImage`, `EyeNotFound` or
         `FileNotFoundError`.
@@ -92,8 +92,11 @@ class Segmenter:
         return max(self.all(image), key=lambda eye: eye.confidence, default=None)
 
     def all(self, image: ImageSource) -> list[Eye]:
-        """Every eye in the image, from left to right. There may be none."""
-        return self.all_in(read_reduced(image))
+        """Every eye in the image, from left to right. There may be none.
+
+        A record of several images gives the eyes of each in turn.
+        """
+        return [eye for one in images_in(image) for eye in self.all_in(read_reduced(one))]
 
     def all_in(self, image: ReducedImage) -> list[Eye]:
         """The same for an image that has been read."""
