@@ -19,7 +19,7 @@ from iriskit.recognition import matching
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.recognition.gallery import database, storage
 from iriskit.recognition.gallery.export import read_entries
-from iriskit.recognition.gallery.gallery import MAX_NAME
+from iriskit.recognition.gallery.names import MAX_NAME
 
 SIZE = load_encoder(DEFAULT_ENCODER).shape.size  # of a template, in bytes
 STORED = Path(__file__).parents[2] / "stored"

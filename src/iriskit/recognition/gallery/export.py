@@ -13,7 +13,7 @@ from iriskit.io.atomic import clear_stale_drafts, replacing
 from iriskit.io.tables import MAX_LINE, bounded_lines
 from iriskit.recognition.template import Template
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 2  # 2 added the side, and has a checksum of the whole line
 
 
 def write_entries(path: Path, entries: Iterable[tuple[str, Template]]) -> int:
@@ -32,7 +32,8 @@ def write_entries(path: Path, entries: Iterable[tuple[str, Template]]) -> int:
 
 def read_entries(path: Path) -> Iterator[tuple[str, Template]]:
     """Each name and template. A file that was cut short raises at its end."""
-    number = counted = 0
+    number = 0
+    counted = 0
     is_whole = False
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -66,6 +67,7 @@ def _line(place: Path | str, name: str, template: Template) -> str:
     entry = {
         "name": name,
         "encoder": template.encoder,
+        "side": template.side,
         "crc32": _checksum(name, template),
         "bits": base64.b64encode(template.bits).decode(),
     }
@@ -80,9 +82,12 @@ def _line(place: Path | str, name: str, template: Template) -> str:
 
 def _parsed(place: str, entry: Any) -> tuple[str, Template]:
     name = entry["name"]
-    template = Template(entry["encoder"], base64.b64decode(entry["bits"], validate=True))
-    checksum_of_version_1 = zlib.crc32(template.bits)
-    if entry["crc32"] not in (_checksum(name, template), checksum_of_version_1):
+    bits = base64.b64decode(entry["bits"], validate=True)
+    template = Template(entry["encoder"], bits, entry.get("side"))
+    # A line tells its own version, since exports may be joined. Version 1 checks only the bits.
+    is_version_1 = "side" not in entry
+    checksum = zlib.crc32(bits) if is_version_1 else _checksum(name, template)
+    if entry["crc32"] != checksum:
         raise InvalidFile(
             f"{place}: its name or template has changed since it was exported. Export it again."
         )
@@ -93,4 +98,5 @@ def _parsed(place: str, entry: Any) -> tuple[str, Template]:
 
 
 def _checksum(name: str, template: Template) -> int:
-    return zlib.crc32(json.dumps([name, template.encoder]).encode() + template.bits)
+    fields = json.dumps([name, template.encoder, template.side])
+    return zlib.crc32(fields.encode() + template.bits)

@@ -1,36 +1,32 @@
 """`Gallery`: people's templates in one SQLite file."""
 
-import itertools
 import os
-import reprlib
-import struct
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
-from typing import IO, Self
+from typing import Self
 
-import numpy as np
-
-from iriskit.errors import AlreadyEnrolled, InvalidFile, IriskitError, UnknownName
+from iriskit.errors import AlreadyEnrolled, IriskitError, UnfitImage, UnknownName
 from iriskit.io.atomic import explaining_full_disk
-from iriskit.recognition import matching
-from iriskit.recognition.encoder import DEFAULT_ENCODER, CodeShape, load_encoder
-from iriskit.recognition.gallery import storage
+from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
+from iriskit.recognition.fitness import faults_of
+from iriskit.recognition.fusion import Probes
 from iriskit.recognition.gallery.database import Database
+from iriskit.recognition.gallery.duplicates import MOST_PAIRS, Duplicate, Progress, find_duplicates
 from iriskit.recognition.gallery.export import read_entries, write_entries
+from iriskit.recognition.gallery.loaded import Loaded
+from iriskit.recognition.gallery.mixed import is_mixed
+from iriskit.recognition.gallery.names import checked_name, key_of, name_of
+from iriskit.recognition.gallery.opening import lay_out_if_blank, require_file, storage_of
+from iriskit.recognition.gallery.rows import Entry
+from iriskit.recognition.gallery.search import search
+from iriskit.recognition.gallery.spool import spooled
 from iriskit.recognition.gallery.storage import Storage
-from iriskit.recognition.matching import Match, Packed
+from iriskit.recognition.matching import Match, shared_encoder
 from iriskit.recognition.template import Template
 from iriskit.recognition.threshold import FALSE_MATCH_RATE, match_threshold, require_rate
-
-MAX_NAME = 10_000  # characters; each may take 12 in an export's line, which has a limit too
-_SMALLEST = 512  # bytes in any SQLite file
-_QUEUE_IN_MEMORY = 1 << 24  # bytes of entries to add, past which they wait on the disk
-_QUEUED_SIZES = struct.Struct("II")  # of a name and of its bits
 
 
 class Gallery:
@@ -54,18 +50,14 @@ class Gallery:
         require_rate(false_match_rate)
         self.path = Path(path)
         self.false_match_rate = false_match_rate
-        if create and not self.path.exists():
-            with explaining_full_disk(self.path):
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.touch(0o600)
-        # SQLite would write over a file of one byte. An empty one is a gallery only in the making.
-        if 0 < (size := self.path.stat().st_size) < _SMALLEST or not (size or create):
-            raise InvalidFile(f"{self.path} is empty or cut short, or is no gallery.")
+        require_file(self.path, create=create)
         self._folder = self.path.absolute().parent
-        self._loaded = _Loaded()
+        self._in_memory: Loaded | None = None
         self._database = Database(self.path)
         try:
-            self.encoder = self._open(encoder_if_new)
+            lay_out_if_blank(self._database, self.path, encoder_if_new)
+            with self._storage() as stored:
+                self.encoder = load_encoder(stored.facts.encoder).name
             if encoder not in (None, self.encoder):
                 raise IriskitError(
                     f"{self.path} holds templates of the encoder {self.encoder}, not of {encoder}. "
@@ -77,7 +69,7 @@ class Gallery:
 
     def close(self) -> None:
         self._database.close()
-        self._loaded = _Loaded()
+        self._in_memory = None
 
     def __enter__(self) -> Self:
         return self
@@ -94,15 +86,21 @@ class Gallery:
         """Everyone who is enrolled, with the number of their templates."""
         with self._storage() as stored:
             counts = Counter(row.name for row in stored.rows())
-        return {_text(key): counts[key] for key in sorted(counts)}
+        return {name_of(key): counts[key] for key in sorted(counts)}
 
     def enroll(self, name: str, template: Template) -> bool:
         """Add a template, and tell whether it was new. It is on the disk when this returns.
 
-        Warns with `AlreadyEnrolled` if the eye matches someone else.
+        Raises `UnfitImage` for one that is useless for matching. Warns with `AlreadyEnrolled` if
+        the eye matches someone else.
         """
-        own = _text(_key(_checked_name(name)))
-        if others := [match.name for match in self.identify(template) if match.name != own]:
+        own_name = name_of(key_of(checked_name(name)))
+        self._check(template)
+        if faults := faults_of(template):
+            raise UnfitImage(
+                f"The template for {name!r} is useless for matching: {'; '.join(faults)}."
+            )
+        if others := [match.name for match in self.identify(template) if match.name != own_name]:
             names = ", ".join(map(repr, others))
             warnings.warn(
                 f"This eye is already enrolled as {names}.", AlreadyEnrolled, stacklevel=2
@@ -110,49 +108,72 @@ class Gallery:
         return self.add([(name, template)]) > 0
 
     def add(self, entries: Iterable[tuple[str, Template]]) -> int:
-        """Enrol many names and templates, all or none, without searching for each eye first.
+        """Enrol many names and templates, all or none, without the checks of `enroll`.
 
-        Returns how many were new: a name does not get the very same template twice.
+        Returns how many were new: a name does not get the very same bits twice.
         """
-        return self._add((_checked_name(name), template) for name, template in entries)
+        return self._add((checked_name(name), template) for name, template in entries)
 
-    def verify(self, name: str, template: Template) -> Match:
-        """The best match among one person's templates. See its `is_match`."""
-        self._check(template)
-        key = _key(name)
+    def verify(self, name: str, template: Template | Iterable[Template]) -> Match:
+        """How one template, or several of one person, compare with a name's. See `is_match`."""
+        templates = self._checked_probes(template)
+        key = key_of(name)
         with self._storage() as stored:
-            own = stored.rows_of(key)
+            own = [row.template(self.encoder) for row in stored.rows_of(key)]
         if not own:
             raise self._unknown(name)
-        limit = self._threshold(len(own))
-        found = (matching.match_with(template, row.bits, limit, name) for row in own)
-        return min(found, key=lambda match: match.distance)
+        return Probes(templates, len(own), self.false_match_rate).match(own, name)
 
-    def identify(self, template: Template) -> list[Match]:
-        """Everyone who matches, best first. Empty for a stranger."""
-        self._check(template)
-        with self._storage() as stored:
-            names, blocks = self._refreshed(stored)
-        if not (count := sum(map(len, blocks))):
+    def identify(self, template: Template | Iterable[Template]) -> list[Match]:
+        """Everyone who matches, best first. Empty for a stranger.
+
+        Several templates of one person, such as of both eyes, are one search. Two weak eyes add
+        up, and one good eye is enough.
+        """
+        templates = self._checked_probes(template)
+        loaded = self._loaded()
+        if not len(loaded):
             return []
-        limit = self._threshold(count)
-        table = np.empty((1, count), np.float32)
-        matching.scan([template], blocks, table, limit=limit)
-        found = []
-        for place in np.flatnonzero(table[0] <= limit).tolist():
-            bits = blocks[place // matching.BLOCK][place % matching.BLOCK].tobytes()
-            found.append(matching.match_with(template, bits, limit, _text(names[place])))
-        best: dict[str | None, Match] = {}
-        for match in sorted(filter(None, found), key=lambda match: match.distance):
-            best.setdefault(match.name, match)
-        return list(best.values())
+        return search(loaded, Probes(templates, len(loaded), self.false_match_rate))
+
+    def duplicates(
+        self, progress: Progress | None = None, *, names: Iterable[str] | None = None
+    ) -> list[Duplicate]:
+        """(name, other name, match) for each two names that share an eye, best first.
+
+        With `names`, only the pairs that involve one of them are sought, and it comes first.
+        `progress(done, total)` is told of the pairs of templates that have been compared.
+        """
+        loaded = self._loaded()
+        if not (chosen := self._places(loaded, names)):
+            return []
+        rate_of_comparison = self.false_match_rate / len(loaded)
+        threshold = match_threshold(load_encoder(self.encoder), rate_of_comparison)
+        found = find_duplicates(loaded, chosen, threshold, progress)
+        if not found.is_complete:
+            warnings.warn(
+                f"Over {MOST_PAIRS:,} pairs of names share an eye. The best of them are listed, "
+                "and each name's best. Remove some of those names, and search again.",
+                AlreadyEnrolled,
+                stacklevel=2,
+            )
+        return found.pairs
+
+    def mixed_names(self, names: Iterable[str] | None = None) -> list[str]:
+        """The names, of all or of those given, that plainly hold more than one person.
+
+        Such a name has more than two eyes, or two different eyes of one stated side.
+        """
+        loaded = self._loaded()
+        people = loaded.by_name(self._places(loaded, names))
+        return sorted(name_of(key) for key, templates in people if is_mixed(templates))
 
     def remove(self, name: str) -> int:
         """Erase a person's name and templates from the file. Returns how many there were."""
-        key = _key(name)
+        key = key_of(name)
         with self._storage(write=True) as stored:
             if count := stored.remove(key):
-                self._loaded = _Loaded()
+                self._in_memory = None
         # Only after the commit: a migration erases what is left of someone who was removed before.
         if not count:
             raise self._unknown(name)
@@ -161,57 +182,59 @@ class Gallery:
     def export(self, path: str | os.PathLike[str]) -> int:
         """Write every name and template to a new file of JSON lines. Returns how many."""
         with self._storage() as stored:
-            entries = ((_text(row.name), Template(self.encoder, row.bits)) for row in stored.rows())
+            entries = ((name_of(row.name), row.template(self.encoder)) for row in stored.rows())
             return write_entries(Path(path), entries)
 
     def import_from(self, path: str | os.PathLike[str]) -> int:
         """`add` all that `export` wrote."""
         return self._add(read_entries(Path(path)))
 
-    def _open(self, encoder_if_new: str) -> str:
-        """Check the file or lay it out, and name its encoder."""
-        with self._database.transaction() as connection:
-            is_new = storage.is_blank(connection)
-        if is_new:
-            with self._database.transaction(write=True) as connection:
-                if storage.is_blank(connection):  # another process may have been quicker
-                    self.path.chmod(0o600)  # someone else may have made it, empty
-                    storage.lay_out(connection, encoder_if_new)
-        with self._storage() as stored:
-            return load_encoder(stored.facts.encoder).name
-
-    def _add(self, entries: Iterable[tuple[str, Template]]) -> int:
+    def _add(self, pairs: Iterable[tuple[str, Template]]) -> int:
+        entries = (self._entry(name, template) for name, template in pairs)
         # The entries are gathered first: what yields them may be slow, or may fork, and must do
-        # neither while the file is locked. A temporary file is private and has no name.
+        # neither while the file is locked.
         with (
             explaining_full_disk(self.path),
-            SpooledTemporaryFile(_QUEUE_IN_MEMORY, dir=str(self._folder)) as queue,
+            spooled(entries, self._folder) as gathered,
+            self._storage(write=True) as stored,
         ):
-            for name, template in entries:
-                self._check(template)
-                key = _key(name)
-                queue.write(_QUEUED_SIZES.pack(len(key), len(template.bits)) + key + template.bits)
-            queue.seek(0)
-            with self._storage(write=True) as stored:
-                return stored.add(_queued(queue))
+            return stored.add(gathered)
 
-    def _refreshed(self, stored: Storage) -> tuple[list[bytes], list[Packed]]:
+    def _entry(self, name: str, template: Template) -> Entry:
+        self._check(template)
+        return Entry.of(key_of(name), template)
+
+    def _loaded(self) -> Loaded:
         """All names and templates, reading only what is new where that will do."""
-        loaded = self._loaded
-        self._loaded = _Loaded()  # in case the reading fails half way
-        if loaded.removals != stored.facts.removals:
-            loaded = _Loaded(stored.facts.removals)
-        new_rows = stored.rows(loaded.last_id, len(loaded.names))
-        loaded.extend(new_rows, load_encoder(self.encoder).shape)
-        self._loaded = loaded
-        return loaded.names, list(loaded.blocks)  # another thread may replace the last block
+        with self._storage() as stored:
+            if self._in_memory is None or self._in_memory.removals != stored.facts.removals:
+                self._in_memory = Loaded(self.encoder, stored.facts.removals)
+            self._in_memory = self._in_memory.refreshed(stored)
+            return self._in_memory
 
-    def _threshold(self, comparisons: int) -> float:
-        """The one at which so many comparisons together keep the false-match rate."""
-        return match_threshold(load_encoder(self.encoder), self.false_match_rate / comparisons)
+    def _places(self, loaded: Loaded, names: Iterable[str] | None) -> list[int]:
+        """Those of the templates under some names, or else of all."""
+        if names is None:
+            return list(range(len(loaded)))
+        if isinstance(names, str):
+            names = [names]
+        keys = {key_of(name) for name in names}
+        places = loaded.places_of(keys)
+        if missing := keys - {loaded.key_at(place) for place in places}:
+            raise self._unknown(name_of(min(missing)))
+        return places
+
+    def _checked_probes(self, given: Template | Iterable[Template]) -> list[Template]:
+        is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+        templates = list(given) if is_several else [given]
+        if not templates:
+            raise ValueError("There is no template to search with. Pass one, or one of each eye.")
+        for template in templates:
+            self._check(template)
+        return templates
 
     def _check(self, template: Template) -> None:
-        if (encoder := matching.shared_encoder([template]).name) != self.encoder:
+        if (encoder := shared_encoder([template]).name) != self.encoder:
             raise IriskitError(
                 f"{self.path} holds templates of the encoder {self.encoder}, not of {encoder}. "
                 "Pass encoder=gallery.encoder to encode."
@@ -223,51 +246,4 @@ class Gallery:
     @contextmanager
     def _storage(self, *, write: bool = False) -> Iterator[Storage]:
         with self._database.transaction(write=write) as connection:
-            yield storage.opened(connection, self.path, write=write)
-
-
-class _Loaded:
-    """The rows in memory, packed for searching."""
-
-    def __init__(self, removals: int = 0) -> None:
-        self.removals = removals
-        self.last_id = 0
-        self.names: list[bytes] = []
-        self.blocks: list[Packed] = []
-
-    def extend(self, rows: Iterator[storage.Row], shape: CodeShape) -> None:
-        while True:
-            room = -len(self.names) % matching.BLOCK  # in the last block
-            if not (new := list(itertools.islice(rows, room or matching.BLOCK))):
-                return
-            block = matching.pack((row.bits for row in new), shape)
-            self.blocks.append(np.concatenate([self.blocks.pop(), block]) if room else block)
-            self.names += [row.name for row in new]
-            self.last_id = new[-1].id
-
-
-def _checked_name(name: str) -> str:
-    """A name that may be enrolled. A longer one that is stored already can still be used."""
-    if len(_text(_key(name))) > MAX_NAME:
-        raise IriskitError(
-            f"The name {reprlib.repr(name)} is longer than the limit of {MAX_NAME:,} characters. "
-            "Choose a shorter one."
-        )
-    return name
-
-
-def _key(name: str) -> bytes:
-    """A name as it is stored. An accent is the same whether it was typed as one sign or two."""
-    if not isinstance(name, str) or not name.strip():
-        raise IriskitError(f"A name is some text, not {name!r}.")
-    return unicodedata.normalize("NFC", name).encode(errors="surrogatepass")
-
-
-def _text(key: bytes) -> str:
-    return str(key, errors="surrogatepass")
-
-
-def _queued(queue: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    while sizes := queue.read(_QUEUED_SIZES.size):
-        name_size, bits_size = _QUEUED_SIZES.unpack(sizes)
-        yield queue.read(name_size), queue.read(bits_size)
+            yield storage_of(connection, self.path, write=write)
