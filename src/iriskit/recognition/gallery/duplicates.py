@@ -22,8 +22,8 @@ Hits = NDArray[np.void]  # of the type `_HIT`
 # Pairs of names that are listed, besides each name's nearest. It takes one eye under 448 names to
 # pass it, and the pairs of thousands of such names would fill the memory.
 MOST_PAIRS = 100_000
-_TILE = 1024  # templates; the planes that a scan reads first take 1 MB, as a core's cache does
-_PROBES_IN_JOB = 128  # a job then takes well under a second, which is how long Ctrl-C waits
+_TILE = 2048  # templates, of which a scan reads 2 MB; by trial, as quick as any size
+_PROBES_IN_JOB = 64  # a job then takes well under a second, which is how long Ctrl-C waits
 _HIT = np.dtype([("distance", np.float32), ("probe", np.intp), ("other", np.intp)])
 
 

@@ -3,20 +3,29 @@
 from collections.abc import Iterator, Sequence
 
 from iriskit.recognition.encoder import load_encoder
+from iriskit.recognition.fitness import faults_of
 from iriskit.recognition.matching import distances
 from iriskit.recognition.template import Side, Template
 from iriskit.recognition.threshold import match_threshold
 
 _EYES_OF_A_PERSON = 2
-_LINK_RATE = 0.1
-_CLEAR_SHARE = 1.0
+# How often any two eyes under a name may be taken for one. It is lax, so that a poor picture still
+# joins the others of its eye.
+_LINK_RATE = 0.05
+# Of an encoder's typical bits. Chosen on `train` and `val`, where honest names began to be flagged
+# at 0.55.
+_CLEAR_SHARE = 0.6
 
 
 def is_mixed(templates: Sequence[Template]) -> bool:
     """Whether they plainly show more than two eyes, or two eyes of one stated side."""
+    stated = [template.side for template in templates if template.side is not None]
+    has_a_side_twice = len(set(stated)) < len(stated)
+    if len(templates) <= _EYES_OF_A_PERSON and not has_a_side_twice:
+        return False  # as most names are, at no cost
     sides: list[Side | None] = []
     for eye in _eyes(templates):
-        if not _is_plain(eye):
+        if not any(map(_is_clear, eye)):
             continue
         side = _side_of(eye)
         if side is not None and side in sides:
@@ -43,9 +52,10 @@ def _eyes(templates: Sequence[Template]) -> Iterator[list[Template]]:
         yield eye
 
 
-def _is_plain(eye: list[Template]) -> bool:
-    typical_bits = load_encoder(eye[0].encoder).typical_bits
-    return any(template.usable_bits >= _CLEAR_SHARE * typical_bits for template in eye)
+def _is_clear(template: Template) -> bool:
+    """Whether it shows enough of an iris to be like any other clear picture of it."""
+    least_bits = _CLEAR_SHARE * load_encoder(template.encoder).typical_bits
+    return template.usable_bits >= least_bits and not faults_of(template)
 
 
 def _side_of(eye: list[Template]) -> Side | None:
