@@ -36,6 +36,26 @@ def page_by_page(preview_at=None, **preview):
     return write
 
 
+def in_parts(*parts):
+    """Each part is an array, and the options with which it is written."""
+
+    def write(path):
+        with tifffile.TiffWriter(path) as file:
+            for array, options in parts:
+                file.write(array, **options)
+
+    return write
+
+
+def saved_from(write_stack, **options):
+    def write(path):
+        write_stack(path.with_name("stack.tif"))
+        with Image.open(path.with_name("stack.tif")) as stack:
+            stack.save(path, **options)
+
+    return write
+
+
 def by_pillow(**options):
     first, *rest = map(Image.fromarray, FRAMES)
     return lambda path: first.save(path, save_all=True, append_images=rest, **options)
@@ -45,6 +65,8 @@ def thrice(array, axis):
     return np.stack([array] * 3, axis)
 
 
+MARKED = {"subfiletype": 1}
+ONE_DIRECTORY = {"truncate": True, **GREY}
 STACKS = {
     "ImageJ": named(FRAMES, "TYX", imagej=True),
     "ImageJ, one directory": named(DEEP, "TYX", imagej=True, truncate=True, byteorder=">"),
@@ -70,10 +92,26 @@ STACKS = {
     "page by page": page_by_page(),
     "a marked preview": page_by_page(1, subfiletype=1),
     "an unmarked preview": page_by_page(3),
+    "two previews first": in_parts(
+        (FRAMES[0, ::8, ::8], MARKED), (FRAMES[0, ::2, ::2], MARKED), (FRAMES, GREY)
+    ),
+    "two directories": in_parts((FRAMES[:3], ONE_DIRECTORY), (FRAMES[3:], ONE_DIRECTORY)),
+    "a page's planes": named(FRAMES, "TYX", planarconfig="separate", **GREY),
+    "a page's samples": named(np.dstack(FRAMES), "YXT", planarconfig="contig", **GREY),
     "a preview first": page_by_page(0, subfiletype=1),
     **{name: by_pillow(compression=name) for name in ("tiff_lzw", "packbits", "tiff_deflate")},
 }
 STILLS = {
+    "saved from ImageJ's stack": saved_from(STACKS["ImageJ"]),
+    "saved from it with LZW": saved_from(STACKS["ImageJ"], compression="tiff_lzw"),
+    "saved from tifffile's stack": saved_from(STACKS["tifffile, one directory"]),
+    "saved from channels": saved_from(named(thrice(FRAMES[0], 0), "CYX", imagej=True)),
+    "the last of four channels": named(
+        FRAMES[:1] * np.uint8([[[0]], [[0]], [[0]], [[1]]]), "CYX", imagej=True
+    ),
+    "the last of two samples": written(
+        np.dstack([0 * FRAMES[0], FRAMES[0]]), extrasamples=[0], **GREY
+    ),
     "ImageJ, channels": named(thrice(DEEP[0], 0), "CYX", imagej=True),
     "OME, channels": named(thrice(DEEP[0], 0), "CYX", ome=True, **GREY),
     "planar RGB": written(thrice(DEEP[0], 0), photometric="rgb", planarconfig="separate"),
@@ -124,6 +162,46 @@ def test_a_still_is_one_picture(name, path):
 def test_channels_are_weighed_as_colours(path):
     named(np.eye(3, dtype=np.uint8)[:, None] * 255, "CYX", imagej=True)(path)
     assert read_grey(path).tolist() == [[76, 150, 29]]
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_colours_that_are_declared_to_be_times_are_frames(count, path):
+    named(FRAMES[:count], "TYX", photometric="rgb", planarconfig="separate")(path)
+    assert is_video(path)
+    assert np.array_equal([frame.grey for frame in read_frames(path)], FRAMES[:count])
+
+
+def test_many_samples_of_no_declared_kind_are_refused(path):
+    written(np.dstack(FRAMES), planarconfig="contig", **GREY)(path)
+    with pytest.raises(iriskit.InvalidImage, match="6 values to a pixel"):
+        read_grey(path)
+
+
+@pytest.mark.parametrize(
+    "options", [{"imagej": True}, {"photometric": "rgb", "planarconfig": "separate"}]
+)
+def test_channels_in_which_the_eye_moves_are_refused(options, path, rendered):
+    written(np.stack([np.roll(rendered.image, shift, 1) for shift in (0, 20, 40)]), **options)(path)
+    with pytest.raises(iriskit.InvalidImage, match="in different places"):
+        read_grey(path)
+
+
+def test_channels_that_differ_in_noise_and_gain_are_blended(path, rendered):
+    noise = np.random.default_rng(0).normal(0, 12, (3, *rendered.image.shape))
+    channels = rendered.image * np.reshape([1, 1, 0.5], (3, 1, 1)) + noise
+    written(channels.astype(np.float32), imagej=True)(path)
+    assert likeness(read_grey(path), rendered.image) > 0.9
+
+
+def test_a_small_page_that_is_no_thumbnail_is_a_frame(path):
+    in_parts((np.zeros((480, 640), np.uint8), {}), (np.zeros((1920, 2560), np.uint8), {}))(path)
+    assert [frame.grey.shape for frame in read_frames(path)] == [(480, 640), (1920, 2560)]
+
+
+def test_one_directory_that_is_cut_within_its_second_frame_is_damaged(path):
+    STACKS["tifffile, one directory"](path)
+    path.write_bytes(path.read_bytes()[: -FRAMES[2:].nbytes - 100])
+    assert len(until_error(path)) == 1
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB", "YCbCr"])

@@ -1,33 +1,30 @@
-"""Read TIFF with tifffile: which pages are frames, and what their samples mean."""
+"""Read TIFF with tifffile: which planes make a frame, and what their samples mean."""
 
 import itertools
 import logging
 import math
 from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from tifffile import COMPRESSION, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG
 
 from iriskit.errors import InvalidImage
 from iriskit.io.orientation import UPRIGHT, Orientation
 from iriskit.io.pixels import MAX_PIXELS, Grey, check_size, to_grey
-from iriskit.io.tiff_axes import MAX_CHANNELS, declared_axes
+from iriskit.io.tiff_axes import MAX_CHANNELS, declared_axes, letter_of_samples
+from iriskit.io.tiff_channels import blend
+from iriskit.io.tiff_pages import Plane, is_one_whole_page, planes
 
 # The decoder of these compressions turns YCbCr into RGB.
 _JPEG_COMPRESSIONS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+_ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+_FRAME_LETTERS = ("T", "Z", "I")  # tifffile's for time, depth, and any sequence of images
 
 # tifffile logs the damage that it finds. We raise an error for it, which is message enough.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
-
-
-class _Plane(NamedTuple):
-    """One stored picture: a frame, or one channel of a frame."""
-
-    page: Any  # the directory that describes it
-    offset: int | None = None  # of its pixels, where it has no directory of its own
 
 
 class Tiff:
@@ -38,7 +35,10 @@ class Tiff:
         self._name = name
         self._tiff = tifffile.TiffFile(file, name="image.tif")
         self._handle = self._tiff.filehandle
-        self._axes = declared_axes(self._tiff)
+        first = self._tiff.pages.first
+        if first.is_reduced and first.subifds:
+            raise self._raw_file_error()
+        self._axes = [] if is_one_whole_page(self._tiff) else declared_axes(self._tiff)
         frame_axes = [axis for axis in self._axes if axis.letter != "C"]
         if len(frame_axes) > 1:
             sizes = " x ".join(str(axis.length) for axis in frame_axes)
@@ -55,16 +55,14 @@ class Tiff:
             first_two = list(itertools.islice(self._planes_by_frame(), 2))
         except ValueError:  # cut short after its first page, which can still be read
             return True
-        return len(first_two) > 1
+        return len(first_two) > 1 or any(_frames_within(frame[0].page) > 1 for frame in first_two)
 
     def frames(self) -> Iterator[Grey]:
         """Each frame as it is displayed."""
-        for planes in self._planes_by_frame():
-            channels = [to_grey(self._displayed(plane), self._name) for plane in planes]
-            if len(channels) in (1, 3, 4):  # grey, RGB or RGBA
-                yield to_grey(np.dstack(channels), self._name)
-            else:
-                yield np.asarray(np.mean(channels, axis=0), np.float32)
+        for frame_planes in self._planes_by_frame():
+            pictures = [self._pictures(plane) for plane in frame_planes]
+            for channels in zip(*pictures, strict=True):  # once, unless a page holds several frames
+                yield blend(channels, self._name)
 
     def stored_values(self) -> NDArray[Any]:
         """The first picture's samples: a palette's indices, not its colours."""
@@ -77,64 +75,27 @@ class Tiff:
             return 1
         return math.prod(axis.length for axis in self._axes)
 
-    def _planes_by_frame(self) -> Iterator[list[_Plane]]:
+    def _planes_by_frame(self) -> Iterator[list[Plane]]:
         """The channels of each frame."""
-        planes = self._planes()
+        remaining = self._planes()
         is_channel_by_channel = len(self._axes) == 2 and self._axes[0].letter == "C"
         if is_channel_by_channel:  # all frames of one channel, then all of the next
             frame_count = self._axes[1].length
-            stored = list(planes)
+            stored = list(remaining)
             if len(stored) != frame_count * self._channels:
                 raise ValueError("some of its pages are missing")
             for number in range(frame_count):
                 yield stored[number::frame_count]
         else:
-            while frame := list(itertools.islice(planes, self._channels)):
+            while frame := list(itertools.islice(remaining, self._channels)):
+                if len(frame) < self._channels:
+                    raise ValueError("its last frame lacks some of its channels")
                 yield frame
 
-    def _planes(self) -> Iterator[_Plane]:
-        first = self._tiff.pages.first
-        declared = self._declared_planes()
-        if declared > 1 and first.is_final and not self._tiff.pages.is_multipage:
-            # ImageJ gives a stack over 4 GB one directory. A stack that is cut short looks alike.
-            for number in range(declared):
-                yield _Plane(first, first.dataoffsets[0] + number * first.nbytes)
-            return
-        count = 0
-        for page in self._full_size_pages():
-            count += 1
-            yield _Plane(page)
-        if count < declared:
-            raise ValueError(f"it has {count} of its {declared} pages")
+    def _planes(self) -> Iterator[Plane]:
+        return planes(self._tiff, self._declared_planes())
 
-    def _full_size_pages(self) -> Iterator[Any]:
-        """The pages but for previews, which not every writer marks as such."""
-        pages = self._pages()
-        first = next(pages)
-        if first.is_reduced and first.subifds:
-            raise self._raw_file_error()
-        leading = [first]  # the first may be a preview, so two pages tell the full width
-        if self._tiff.pages.is_multipage:
-            leading.extend(itertools.islice(pages, 1))
-        full_width = max(page.imagewidth for page in leading)
-        for page in itertools.chain(leading, pages):
-            if not (_is_preview(page, full_width) or page.is_mask):
-                yield page
-
-    def _pages(self) -> Iterator[Any]:
-        """tifffile ends a broken chain of pages without an error, and follows a loop for ever."""
-        seen = set()
-        for page in self._tiff.pages:
-            if page.offset in seen:
-                raise ValueError("its pages form a loop")
-            seen.add(page.offset)
-            yield page
-        self._handle.seek(self._tiff.pages.next_page_offset or 0)
-        link_to_next_page = self._handle.read(self._tiff.tiff.offsetsize)
-        if any(link_to_next_page):  # the last page's is zero
-            raise ValueError(f"the page after number {len(seen)} is missing")
-
-    def _samples(self, plane: _Plane) -> NDArray[Any]:
+    def _samples(self, plane: Plane) -> NDArray[Any]:
         """A plane as (height, width, samples), turned upright."""
         page = plane.page
         check_size(page.imagewidth, page.imagelength, self._name)
@@ -161,10 +122,37 @@ class Tiff:
         if len(ends) < math.prod(page.chunked) or ends.max() > self._handle.size:
             raise ValueError("some of its pixels are missing")
 
-    def _displayed(self, plane: _Plane) -> NDArray[Any]:
-        """A plane as grey or RGB."""
+    def _pictures(self, plane: Plane) -> list[Grey]:
+        """The frames in a plane, of which there is nearly always one."""
         page = plane.page
         samples = self._samples(plane)
+        if _frames_within(page) > 1:
+            return self._grey_layers(samples, page)
+        if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
+            return [self._blend_samples(_without_alpha(samples, page), page)]
+        is_planar = page.planarconfig == PLANARCONFIG.SEPARATE
+        if page.photometric == PHOTOMETRIC.RGB and is_planar:  # as tifffile saves three frames
+            return [self._blend_samples(samples[..., :3], page)]
+        return [to_grey(self._colours(samples, page), self._name)]
+
+    def _blend_samples(self, samples: NDArray[Any], page: Any) -> Grey:
+        count = samples.shape[2]
+        if count > MAX_CHANNELS and letter_of_samples(page) != "C":
+            raise InvalidImage(
+                f"{self._name} has {count} values to a pixel, and does not say whether they are "
+                "frames or channels. Save it as a stack of pages, or save one of them."
+            )
+        return blend(self._grey_layers(samples, page), self._name)
+
+    def _grey_layers(self, samples: NDArray[Any], page: Any) -> list[Grey]:
+        """Each sample of the pixels, as a grey picture."""
+        # Without the tag, tifffile reports white-is-zero; other programs assume the opposite.
+        if page.photometric == PHOTOMETRIC.MINISWHITE and "PhotometricInterpretation" in page.tags:
+            samples = _inverted(samples, page.bitspersample)
+        return [to_grey(layer, self._name) for layer in np.moveaxis(samples, -1, 0)]
+
+    def _colours(self, samples: NDArray[Any], page: Any) -> NDArray[Any]:
+        """A colour page's samples as RGB, or as their lightness."""
         photometric = page.photometric
         if photometric == PHOTOMETRIC.RGB:
             return samples[..., :3]
@@ -175,21 +163,26 @@ class Tiff:
         if photometric == PHOTOMETRIC.SEPARATED:  # CMYK
             light = _inverted(samples, page.bitspersample).astype(np.float32)
             return light[..., :3] * light[..., 3:4]
-        # Without the tag, tifffile reports white-is-zero; other programs assume the opposite.
-        if photometric == PHOTOMETRIC.MINISWHITE and "PhotometricInterpretation" in page.tags:
-            return _inverted(samples[..., 0], page.bitspersample)
         if photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
             raise self._raw_file_error()
-        return samples[..., 0]  # grey, or the lightness of YCbCr or CIELAB
+        return samples[..., 0]  # the lightness of YCbCr or CIELAB
 
     def _raw_file_error(self) -> InvalidImage:
         return InvalidImage(f"{self._name} is a camera's raw file. Save it as TIFF or PNG.")
 
 
-def _is_preview(page: Any, full_width: int) -> bool:
-    if page.is_reduced:  # it is marked as one
-        return page.imagewidth < full_width
-    return 2 * page.imagewidth <= full_width
+def _frames_within(page: Any) -> int:
+    """How many frames a page holds. tifffile may store them as the samples of each pixel."""
+    if page.samplesperpixel > 1 and letter_of_samples(page) in _FRAME_LETTERS:
+        return int(page.samplesperpixel)
+    return 1
+
+
+def _without_alpha(samples: NDArray[Any], page: Any) -> NDArray[Any]:
+    """The extra samples come last. Those that are not alpha are channels."""
+    first_extra = page.samplesperpixel - len(page.extrasamples)
+    alpha = [first_extra + n for n, kind in enumerate(page.extrasamples) if kind in _ALPHA]
+    return np.delete(samples, alpha, axis=-1) if alpha else samples
 
 
 def _palette(page: Any) -> NDArray[np.uint8]:
