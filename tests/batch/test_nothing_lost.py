@@ -127,6 +127,21 @@ def test_an_unmounted_disk_costs_no_results(linked, options, write_inputs, cli, 
     assert f"{count} of {count} files were done before" in cli(*SEGMENT).stderr
 
 
+@posix
+def test_an_empty_mount_point_costs_no_results(write_inputs, cli, contents):
+    write_inputs(3)
+    shutil.copytree("in", "disk")
+    Path("in/linked").symlink_to("../disk")
+    cli(*SEGMENT)
+    before = contents("out")
+    Path("disk").rename("unmounted")
+    Path("disk").mkdir()
+    assert "Mount its disk" in cli(*SEGMENT, "--overwrite").stderr
+    assert contents("out") == before
+    Path("in/linked").unlink()
+    assert cli(*SEGMENT, "--overwrite").exit_code == 0
+
+
 @pytest.mark.parametrize("damaged", [IMAGE, VIDEO], ids=str)
 def test_an_input_that_no_longer_decodes_costs_no_results(damaged, first_run, cli, contents):
     damaged.write_bytes(b"")

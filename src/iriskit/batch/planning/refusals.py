@@ -66,15 +66,23 @@ def require_no_input_left_out(progress: ProgressFile, outputs: Outputs) -> None:
 
 
 def require_links_intact(progress: ProgressFile, outputs: Outputs) -> None:
-    """The files behind a link that leads nowhere are out of reach, and may not be gone."""
+    """The files behind a link whose disk is not mounted are out of reach, and may not be gone."""
     for record in progress.inputs.left_out():
         for folder in record.path.parents:
-            is_dangling = os.path.islink(folder) and not os.path.exists(folder)  # noqa: PTH110, PTH114
-            if is_dangling:
+            if os.path.islink(folder) and _leads_to_nothing(folder):  # noqa: PTH114 (it never raises)
                 raise InvalidFile(
                     f"{outputs.folder} holds results of {record.path}, but the link {folder} leads "
-                    "nowhere now. Mount its disk, or remove the link."
+                    "to nothing now. Mount its disk, or remove the link."
                 )
+
+
+def _leads_to_nothing(link: Path) -> bool:
+    """A disk that is not mounted leaves either no folder, or its mount point, which is empty."""
+    try:
+        with os.scandir(link) as entries:
+            return all(entry.name.startswith(".") for entry in entries)
+    except OSError:
+        return True
 
 
 def require_readable(path: Path, name: str, outputs: Outputs, *, decode: bool) -> None:
