@@ -109,3 +109,13 @@ def test_a_label_file_past_the_limit_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(json_files, "MAX_JSON_BYTES", 100)
     with pytest.raises(InvalidFile, match="the limit is"):
         read_dataset(tmp_path / "result.json", [])
+
+
+def test_keypoints_may_have_a_category_that_is_no_class(tmp_path, pupil):
+    coco(tmp_path)
+    (file,) = tmp_path.rglob("*.json")
+    document = json.loads(file.read_text())
+    document["categories"].append({"id": 2, "name": "corners"})
+    document["annotations"].append({"image_id": 1, "category_id": 2, "keypoints": [3, 3, 2]})
+    file.write_text(json.dumps(document))
+    assert np.array_equal(pupil(tmp_path), PUPIL)

@@ -64,6 +64,14 @@ def test_a_stray_shape_is_left_out_and_counted(kind, points, tmp_path, pupil):
     assert len(left_out.shapes) == 1
 
 
+def test_a_point_may_have_a_label_that_is_no_class(tmp_path, pupil):
+    point = {"label": "pupil_center", "shape_type": "point", "points": [[21, 15]]}
+    labelme(tmp_path, [point, POLYGON])
+    left_out = LeftOut()
+    assert np.array_equal(pupil(tmp_path, left_out), PUPIL)
+    assert left_out.shapes == [f"a point of the pupil_center in {tmp_path / 'a.png'}"]
+
+
 def test_a_class_with_only_a_stray_point_is_unlabelled_rather_than_empty(tmp_path, only_sample):
     labelme(tmp_path, [POLYGON, {"label": "iris", "shape_type": "point", "points": [[3, 3]]}])
     assert set(only_sample(tmp_path).load().masks) == {"pupil"}

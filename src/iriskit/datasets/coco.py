@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from iriskit.datasets.drawings import LeftOut, mask_of_class, rasterise, without_strays
+from iriskit.datasets.drawings import LeftOut, class_of, rasterise, without_strays, without_unknown
 from iriskit.datasets.image_paths import Located, locate, with_slashes
 from iriskit.datasets.json_files import JsonObject, explaining_bad_fields, read_json
 from iriskit.datasets.sample import Sample, split_named, subject_and_split
@@ -29,9 +29,9 @@ def read_coco(path: Path, set_name: str, problems: list[str], left_out: LeftOut)
         drawings: dict[object, list[Drawing]] = {image_id: [] for image_id in images}
         for annotation in document["annotations"]:
             category = categories[annotation["category_id"]]
-            if mask := mask_of_class(category["name"], path, problems):
-                image_id = annotation["image_id"]
-                drawings[image_id] += _drawings(mask, annotation, images[image_id])
+            image_id = annotation["image_id"]
+            drawn = _drawings(class_of(category["name"]), annotation, images[image_id])
+            drawings[image_id] += without_unknown(drawn, path, problems)
         for image_id, image in images.items():
             file, folders = _locate_image(image["file_name"], root, subset)
             kept = without_strays(drawings[image_id], file, left_out)
@@ -65,7 +65,7 @@ def _drawings(mask: str, annotation: JsonObject, image: JsonObject) -> list[Draw
     """An annotation's segmentation is a list of polygons, or run lengths, or missing."""
     segmentation = annotation.get("segmentation")
     if segmentation in (None, [], [[]]):
-        return [Drawing(mask, "bounding box")]
+        return [Drawing(mask, "points" if annotation.get("keypoints") else "bounding box")]
     if isinstance(segmentation, list):
         return [Drawing(mask, "polygon", as_points(polygon)) for polygon in segmentation]
     shape = _shape(image)

@@ -18,15 +18,28 @@ class LeftOut:
     shapes: list[str] = field(default_factory=list)  # stray ones, each described
 
 
-def mask_of_class(label: str, source: Path, problems: list[str]) -> str | None:
-    """The mask that a class in the file `source` stands for. An unknown one adds to `problems`."""
-    if mask := mask_named(label):
-        return mask
-    is_background = label.strip("_").lower() == "background"
-    problem = f"{source} uses the unknown class {label!r}. The classes are: {CLASS_WORDS}."
-    if not is_background and problem not in problems:
-        problems.append(problem)
-    return None
+def class_of(label: str) -> str:
+    """The mask that a label stands for, or else the label itself."""
+    return mask_named(label) or label
+
+
+def without_unknown(
+    drawings: Sequence[Drawing], source: Path, problems: list[str]
+) -> list[Drawing]:
+    """The shapes in the file `source`, less those of an unknown class, which adds to `problems`.
+
+    A point such as `pupil_center` outlines nothing, so it may have any label. It is a stray.
+    """
+    kept = []
+    for drawing in drawings:
+        label = drawing.mask
+        if mask_named(label) or drawing.is_stray_click:
+            kept.append(drawing)
+        elif label.strip("_").lower() != "background":
+            problem = f"{source} uses the unknown class {label!r}. The classes are: {CLASS_WORDS}."
+            if problem not in problems:
+                problems.append(problem)
+    return kept
 
 
 def without_strays(drawings: Sequence[Drawing], image: Path, left_out: LeftOut) -> list[Drawing]:

@@ -4,7 +4,7 @@ import base64
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from iriskit.datasets.drawings import LeftOut, mask_of_class, rasterise, without_strays
+from iriskit.datasets.drawings import LeftOut, class_of, rasterise, without_strays, without_unknown
 from iriskit.datasets.image_paths import is_file, locate, with_slashes
 from iriskit.datasets.json_files import JsonObject, explaining_bad_fields, read_json
 from iriskit.datasets.sample import Sample, subject_and_split
@@ -23,10 +23,8 @@ def read_labelme(
     """The sample in a LabelMe file, if it is drawn. A subfolder of `folder` is one person."""
     document = read_json(path)
     with explaining_bad_fields(f"{path} is not a well-formed LabelMe file"):
-        drawings = []
-        for shape in document["shapes"]:
-            if mask := mask_of_class(shape["label"], path, problems):
-                drawings.append(_drawing(mask, shape))
+        drawings = [_drawing(shape) for shape in document["shapes"]]
+        drawings = without_unknown(drawings, path, problems)
         written = with_slashes(document["imagePath"])
         image = path.parent / written
         is_embedded = bool(document.get("imageData")) and not is_file(image)
@@ -44,11 +42,11 @@ def read_labelme(
     return Sample(image, set_name, subject, split, (mask_reader,), image_reader=image_reader)
 
 
-def _drawing(mask: str, shape: JsonObject) -> Drawing:
+def _drawing(shape: JsonObject) -> Drawing:
     kind = shape.get("shape_type") or "polygon"
     points = as_points(shape["points"])
     png = base64.b64decode(shape.get("mask") or "")
-    return Drawing(mask, kind, points, png)
+    return Drawing(class_of(shape["label"]), kind, points, png)
 
 
 def _read_embedded_image(path: Path) -> Grey:
