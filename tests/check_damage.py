@@ -9,6 +9,7 @@ import json
 import random
 import resource
 import shutil
+import struct
 import sys
 import tempfile
 from collections import Counter
@@ -23,6 +24,7 @@ import tifffile
 from PIL import ExifTags, Image
 from typer.testing import CliRunner
 
+import iriskit
 from iriskit.cli import app
 from iriskit.synthetic.render import render_eye
 
@@ -37,8 +39,9 @@ WORDS = b"\0\0\0\0", b"\xff\xff\xff\xff", b"\x7f\xff\xff\xff", b"\0\0\x27\x10", 
 # And what a field of text should not.
 TEXTS = b"nan", b"1e999", b"-1", b"0", b"null", b"[]", b'"', b",", b"\n", b"9" * 30, b"../"
 READERS = {  # a file, and the commands that read it
-    "results/results.csv": "export coco results --out out",
-    "results/masks/eye-0000-0.png.png": "export unwrapped results --out out",
+    "results/results.csv": "export coco results --out out;export iso results --out iso --cropped",
+    "results/masks/eye-0000-0.png.png": "export unwrapped results --out out;"
+    "export iso results --out iso --cropped",
     "results/.iriskit-progress": "segment eyes/images --out results",
     "eyes/index.csv": "evaluate eyes --split all",
     "a.iris": "identify people.db a.iris",
@@ -93,6 +96,19 @@ def write_images(folder):
         picture.save(folder / f"animated.{suffix}", save_all=True, append_images=[second])
     cv2.imwrite(str(folder / "double.tif"), grey / 255)
     pillow_heif.from_pillow(picture.convert("RGB")).save(folder / "a.heic", exif=exif.tobytes())
+
+
+def write_iris_records(folder):
+    folder.mkdir()
+    grey = render_eye(3, size=(160, 120)).image
+    iriskit.write_records(folder / "png.iso", [grey])
+    iriskit.write_records(folder / "cropped.iso", [grey], cropped=True, image_format="jpeg2000")
+    iriskit.write_records(folder / "two.iso2011", [(grey, "left"), (grey[:, ::-1], "right")])
+    for name, code, data in ("raw", 2, grey), ("jpeg", 6, cv2.imencode(".jpg", grey)[1]):
+        eye = struct.pack(">BHHBHHI", 1, 1, 1, 80, 0, 0, data.size) + data.tobytes()
+        fields = 45 + len(eye), 0, 1, 45, 0, 0, code, 160, 120, 8, 0
+        header = b"IIR\x00010\x00" + struct.pack(">IHBHHHHHHBB16x", *fields)  # edition 2005
+        (folder / f"{name}.iir").write_bytes(header + eye)
 
 
 def write_videos(folder):
@@ -154,6 +170,7 @@ def print_outcomes(check, name, count):
 def main(count):
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     write_images(Path("images"))
+    write_iris_records(Path("records"))
     write_videos(Path("videos"))
     Path("copy").mkdir()  # a journal knows its inputs by their whole paths
     with chdir("copy"):
@@ -168,6 +185,7 @@ def main(count):
     Path("copy").rename("whole")
     tenth = count // 10
     print_outcomes(check_media, "images", count)
+    print_outcomes(check_media, "records", tenth)
     print_outcomes(check_media, "videos", tenth)
     for name in READERS:
         print_outcomes(check_file, name, tenth)

@@ -16,11 +16,13 @@ from iriskit.errors import (
     UnfitImage,
     UnknownName,
 )
+from iriskit.export.iso import write_records
 from iriskit.eye import Eye
 from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.io.iso_records import Record, read_records
 from iriskit.masks import Masks
 from iriskit.measurements.quality import Quality
+from iriskit.recognition.bursts import encode_best
 from iriskit.recognition.encoding import assess, encode
 from iriskit.recognition.gallery.gallery import Gallery
 from iriskit.recognition.matching import Match, compare, distances
@@ -56,9 +58,11 @@ __all__ = [
     "compare",
     "distances",
     "encode",
+    "encode_best",
     "read_records",
     "segment",
     "segment_all",
     "segment_files",
     "track",
+    "write_records",
 ]

@@ -7,3 +7,11 @@ def test_a_folder_is_searched_once_and_without_hidden_files(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
     assert [path.name for path in find_images(tmp_path)] == ["c.jpg", "b.PNG"]
+
+
+def test_records_are_listed_even_if_damaged_but_not_what_only_shares_their_suffix(tmp_path):
+    for name in ("a.iso", "b.ISO2011", "c.iir"):
+        (tmp_path / name).write_bytes(b"II")
+    (tmp_path / "disk.iso").write_bytes(bytes(0x8000) + b"\x01CD001\x01")
+    (tmp_path / "face.iso").write_bytes(b"FAC\x00030\x00")
+    assert [path.name for path in find_images(tmp_path)] == ["a.iso", "b.ISO2011", "c.iir"]

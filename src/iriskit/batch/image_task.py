@@ -8,15 +8,26 @@ from iriskit.batch.options import RunOptions
 from iriskit.errors import InvalidImage, message_of
 from iriskit.eye import Eye
 from iriskit.io.files import checksum, require_file
-from iriskit.io.image import ReducedImage, read_grey, read_reduced
+from iriskit.io.image import (
+    ImageSource,
+    ReducedImage,
+    describe,
+    images_in,
+    read_grey,
+    read_reduced,
+    require_known_format,
+)
 from iriskit.io.image_writer import picture_bytes
 from iriskit.io.pixels import Grey
 from iriskit.io.video import is_video
-from iriskit.measurements.millimetres import Scale
 from iriskit.measurements.rows import Row, empty_row, eye_row
 from iriskit.segmentation.segmenter import eye_not_found
+from iriskit.visualization.contact_sheet import ContactSheet
 from iriskit.visualization.overlay import overlay
 from iriskit.visualization.report.thumbnails import thumbnail
+
+SOURCE_IMAGE_FIELD = "source_image"  # a mask's text field: which of a record's images, from 0
+_QUICK_TO_READ = 16 << 20  # bytes; a larger file's header is checked before its checksum is taken
 
 
 @dataclass(frozen=True)
@@ -30,62 +41,86 @@ def segment_image(
     options: RunOptions, path: Path, output_name: str | None = None
 ) -> ImageResult | None:
     """An image's rows and, given a name for them, its outputs. None if the file is a video."""
-    segmenter = options.spec.segmenter
-    is_drawn = output_name and (options.overlays or options.explain)
     try:
         require_file(path)
         if is_video(path):
             return None
-        # First, so that a file which changes meanwhile is segmented again by the next run.
-        file_checksum = checksum(path) if output_name else None
-        reduced = read_reduced(path)
-        to_draw_on = read_grey(path) if is_drawn and reduced.step > 1 else reduced.grey
+        return _ImageFile(options, path, output_name).segment()
     except (InvalidImage, OSError) as error:
         return ImageResult([unreadable_row(path, error)])
-    eyes = segmenter.all_in(reduced)
-    rows = _rows_of_image(str(path), eyes, options.scale)
-    if output_name is None:
-        return ImageResult(rows)
-    rows, masks = _with_masks(rows, eyes, reduced, output_name, file_checksum)
-    drawings = _drawings(to_draw_on, eyes, output_name, options)
-    return ImageResult(rows, masks | drawings, file_checksum)
 
 
 def unreadable_row(path: Path, error: InvalidImage | OSError) -> Row:
     return empty_row(str(path), "unreadable", message_of(error, path))
 
 
-def _rows_of_image(file: str, eyes: list[Eye], scale: Scale) -> list[Row]:
-    if not eyes:
-        return [empty_row(file, "no_eye", str(eye_not_found(file)))]
-    return [eye_row(file, number, eye, scale) for number, eye in enumerate(eyes)]
+class _ImageFile:
+    """Gathers a file's rows and outputs. A record may hold several images, which share them."""
 
+    def __init__(self, options: RunOptions, path: Path, output_name: str | None) -> None:
+        self._options = options
+        self._file = str(path)
+        self._name = output_name
+        if path.stat().st_size > _QUICK_TO_READ:
+            require_known_format(path)
+        # First, so that a file which changes meanwhile is segmented again by the next run.
+        self._checksum = checksum(path) if output_name else None
+        self._images = images_in(path)
+        self._eye_rows: list[Row] = []
+        self._no_eye_rows: list[Row] = []
+        self._masks: dict[str, bytes] = {}
+        self._overlays = ContactSheet(len(self._images))
+        self._stages = ContactSheet(len(self._images))
 
-def _with_masks(
-    rows: list[Row], eyes: list[Eye], image: ReducedImage, name: str, file_checksum: int | None
-) -> tuple[list[Row], dict[str, bytes]]:
-    """The rows with their thumbnails and their masks' paths, and the mask files under those."""
-    if not eyes:
-        return [rows[0]._replace(thumbnail=thumbnail(image))], {}
-    completed = []
-    masks = {}
-    for number, eye in enumerate(eyes):
-        labels = eye.masks.labels()
-        path = layout.mask(name, number)
-        masks[path] = eye.to_png(labels, **{layout.SOURCE_CHECKSUM_FIELD: str(file_checksum)})
-        row = rows[number]._replace(mask=path, thumbnail=thumbnail(image, (eye, labels)))
-        completed.append(row)
-    return completed, masks
+    def segment(self) -> ImageResult:
+        for place, image in enumerate(self._images):
+            self._segment_one(image, place)
+        rows = self._eye_rows + self._no_eye_rows  # the first row's status is the file's
+        return ImageResult(rows, self._masks | self._drawings(), self._checksum)
 
+    def _segment_one(self, image: ImageSource, place: int) -> None:
+        reduced = read_reduced(image)
+        eyes = self._options.spec.segmenter.all_in(reduced)
+        for eye in eyes:
+            self._add_eye(eye, reduced, place)
+        if not eyes:
+            self._add_no_eye(describe(image), reduced)
+        if self._name and (self._options.overlays or self._options.explain):
+            self._draw(read_grey(image) if reduced.step > 1 else reduced.grey, eyes)
 
-def _drawings(grey: Grey, eyes: list[Eye], name: str, options: RunOptions) -> dict[str, bytes]:
-    """The overlay and the stages, if they were asked for."""
-    files = {}
-    if options.overlays and eyes:
-        files[layout.overlay(name)] = picture_bytes(overlay(grey, *eyes), ".jpg")
-    if options.explain:
-        from iriskit.visualization.boundary_stages import draw_stages  # it imports Numba
+    def _add_eye(self, eye: Eye, image: ReducedImage, place: int) -> None:
+        number = len(self._eye_rows)
+        row = eye_row(self._file, number, eye, self._options.scale)
+        if self._name:
+            labels = eye.masks.labels()
+            text = {layout.SOURCE_CHECKSUM_FIELD: str(self._checksum)}
+            if len(self._images) > 1:
+                text[SOURCE_IMAGE_FIELD] = str(place)
+            path = layout.mask(self._name, number)
+            self._masks[path] = eye.to_png(labels, **text)
+            row = row._replace(mask=path, thumbnail=thumbnail(image, (eye, labels)))
+        self._eye_rows.append(row)
 
-        stages = draw_stages(grey, options.spec.segmenter)
-        files[layout.stages(name)] = picture_bytes(stages, ".jpg")
-    return files
+    def _add_no_eye(self, image_name: str, image: ReducedImage) -> None:
+        row = empty_row(self._file, "no_eye", str(eye_not_found(image_name)))
+        if self._name:
+            row = row._replace(thumbnail=thumbnail(image))
+        self._no_eye_rows.append(row)
+
+    def _draw(self, grey: Grey, eyes: list[Eye]) -> None:
+        is_lone_failure = not eyes and len(self._images) == 1  # which gets no overlay
+        if self._options.overlays and not is_lone_failure:
+            self._overlays.add(overlay(grey, *eyes))
+        if self._options.explain:
+            from iriskit.visualization.boundary_stages import draw_stages  # it imports Numba
+
+            self._stages.add(draw_stages(grey, self._options.spec.segmenter))
+
+    def _drawings(self) -> dict[str, bytes]:
+        """The overlay and the stages, if they were asked for."""
+        files = {}
+        if self._name and self._options.overlays and self._eye_rows:
+            files[layout.overlay(self._name)] = picture_bytes(self._overlays.picture(), ".jpg")
+        if self._name and self._options.explain:
+            files[layout.stages(self._name)] = picture_bytes(self._stages.picture(), ".jpg")
+        return files

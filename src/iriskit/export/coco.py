@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iriskit.export.results import Result, for_each, load_result
+from iriskit.export.results import Picture, Result, for_each, load_pictures
 from iriskit.geometry.shapes import Box, Mask
 from iriskit.io.atomic import replacing
 from iriskit.io.image import is_plain
 from iriskit.io.image_writer import write_picture
-from iriskit.io.pixels import Grey, to_uint8
+from iriskit.io.pixels import to_uint8
 from iriskit.masks import MASK_NAMES
 from iriskit.version import VERSION
 
@@ -31,24 +31,25 @@ class _Entries(NamedTuple):
 
 def write_coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
     """A data set as CVAT lays it out: `annotations/instances_default.json` and `images/default`."""
-    export_image = partial(_export_image, folder=out / "images/default")
+    export_file = partial(_export_file, folder=out / "images/default")
     images: list[dict[str, object]] = []
     annotation_id = 0
     # The annotations are written as they come, since all of them may not fit in memory.
     with replacing(out / "annotations/instances_default.json") as draft, draft.open("w") as file:
         file.write('{"annotations": [')
-        for outcome in for_each(export_image, results):
+        for outcome in for_each(export_file, results):
             if isinstance(outcome, str):
                 yield outcome
                 continue
-            image_id = len(images) + 1
-            images.append({"id": image_id, **outcome.image})
-            for annotation in outcome.annotations:
-                annotation_id += 1
-                if annotation_id > 1:
-                    file.write(",")
-                numbered = {**annotation, "id": annotation_id, "image_id": image_id}
-                file.write(json.dumps(numbered, separators=(",", ":")))
+            for entries in outcome:
+                image_id = len(images) + 1
+                images.append({"id": image_id, **entries.image})
+                for annotation in entries.annotations:
+                    annotation_id += 1
+                    if annotation_id > 1:
+                        file.write(",")
+                    numbered = {**annotation, "id": annotation_id, "image_id": image_id}
+                    file.write(json.dumps(numbered, separators=(",", ":")))
             yield None
         other_fields = {
             "info": {"description": f"Model-labelled by iriskit {VERSION}"},
@@ -59,28 +60,32 @@ def write_coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
         file.write("], " + json.dumps(other_fields).removeprefix("{"))
 
 
-def _export_image(result: Result, folder: Path) -> _Entries:
-    grey, eyes = load_result(result)
-    file_name = _copy_image(result, grey, folder)
+def _export_file(result: Result, folder: Path) -> list[_Entries]:
+    return [_export_picture(result, picture, folder) for picture in load_pictures(result)]
+
+
+def _export_picture(result: Result, picture: Picture, folder: Path) -> _Entries:
+    file_name = _copy_image(result, picture, folder)
     annotations = []
-    for eye in eyes:
+    for eye in picture.eyes.values():
         for name, category_id in _CATEGORY_IDS.items():
             mask = getattr(eye.masks, name)
             if mask is not None and mask.any():
                 annotations.append(_annotation(category_id, mask))
-    height, width = grey.shape
+    height, width = picture.grey.shape
     return _Entries({"file_name": file_name, "height": height, "width": width}, annotations)
 
 
-def _copy_image(result: Result, grey: Grey, folder: Path) -> str:
+def _copy_image(result: Result, picture: Picture, folder: Path) -> str:
     """Put the image into the folder, and return its name there."""
     if is_plain(result.image):
         name = result.stem + result.image.suffix
         with replacing(folder / name, private=True) as draft:
             shutil.copyfile(result.image, draft)
     else:  # tools differ in whether they turn it upright, or can open it at all
-        name = f"{result.stem}.png"
-        write_picture(folder / name, to_uint8(grey), private=True)
+        first_eye_suffix = "" if picture.is_whole_file else next(iter(picture.eyes))
+        name = f"{result.stem}{first_eye_suffix}.png"
+        write_picture(folder / name, to_uint8(picture.grey), private=True)
     return name
 
 

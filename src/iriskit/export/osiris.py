@@ -7,12 +7,13 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from iriskit.batch import layout
-from iriskit.export.results import Result, for_each, load_eye, load_result
+from iriskit.export.results import Result, for_each, load_eye, load_pictures
 from iriskit.eye import Eye
 from iriskit.geometry import polar
 from iriskit.geometry.shapes import Ellipse
 from iriskit.io.atomic import write_whole
 from iriskit.io.image_writer import write_picture
+from iriskit.io.iso_records import is_record
 from iriskit.io.names import folded
 from iriskit.io.pixels import to_uint8
 
@@ -23,19 +24,25 @@ def write_osiris(results: list[Result], out: Path) -> Iterator[str | None]:
     """OSIRIS's mask and parameter files, all in one folder.
 
     OSIRIS finds them by an image's name alone. An eye that cannot have that name gets a copy of its
-    image under the one that it has.
+    image under the one that it has. So does each eye of a record, which OSIRIS cannot read.
     """
     names = _flat_names(results)
     return for_each(lambda result: _export_image(result, names[result.stem], out), results)
 
 
 def _export_image(result: Result, name: str, out: Path) -> None:
+    is_a_record = result.image.is_file() and is_record(result.image)
+    to_copy = {
+        eye_suffix
+        for eye_suffix in result.masks
+        if is_a_record or name + eye_suffix != _osiris_stem(result.image)
+    }
+    for picture in load_pictures(result) if to_copy else ():
+        for eye_suffix in to_copy & picture.eyes.keys():
+            write_picture(out / f"{name}{eye_suffix}.png", to_uint8(picture.grey), private=True)
     for eye_suffix in result.masks:
         eye = load_eye(result, eye_suffix)
         stem = name + eye_suffix
-        if stem != _osiris_stem(result.image):
-            grey, _ = load_result(result)
-            write_picture(out / f"{stem}.png", to_uint8(grey), private=True)
         write_picture(out / f"{stem}_mask.bmp", eye.masks.usable * np.uint8(255))
         write_whole(out / f"{stem}_para.txt", _parameters(eye).encode())
 

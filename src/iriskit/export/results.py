@@ -2,15 +2,17 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, TypeVar
 
 from iriskit.batch import layout
+from iriskit.batch.image_task import SOURCE_IMAGE_FIELD
 from iriskit.errors import InvalidFile, IriskitError, message_of
 from iriskit.eye import Eye, is_saved_eye
 from iriskit.io.files import checksum
-from iriskit.io.image import read_grey, read_text_field
+from iriskit.io.image import ImageSource, images_in, read_grey, read_text_field
 from iriskit.io.pixels import Grey
 from iriskit.io.tables import read_table
 from iriskit.masks import Masks, read_labels_png
@@ -23,12 +25,21 @@ _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")  # as the table spells one
 
 
 class Result(NamedTuple):
-    """One image of a `results.csv`."""
+    """One file of a `results.csv`."""
 
     image: Path
     stem: str  # the path of what is written for it, without a suffix
     masks: dict[str, Path]  # by each eye's suffix: "" for the first, then ".eye1" and so on
     rows: dict[str, Row]  # the numbers in the table, by the same suffixes
+
+
+class Picture(NamedTuple):
+    """One image of a result's file, of which a record may hold several."""
+
+    source: ImageSource  # the file, or one image of a record
+    grey: Grey
+    eyes: dict[str, Eye]  # by their suffixes
+    is_whole_file: bool
 
 
 def read_results(table: Path) -> list[Result]:
@@ -83,18 +94,38 @@ def _free_stem(name: str, image: Path, taken: set[str]) -> str:
     return layout.free_name((*folders, own_stem), lambda stem: stem.casefold() in taken)
 
 
-def load_result(result: Result) -> tuple[Grey, list[Eye]]:
-    """An image and its eyes, if it is still the image in which they were found."""
+def load_pictures(result: Result) -> Iterator[Picture]:
+    """The file's images that have eyes, if it is still the file in which they were found."""
     if not result.image.exists():
         raise missing_image(result.image)
-    grey = read_grey(result.image)
-    eyes = [load_eye(result, eye_suffix) for eye_suffix in result.masks]
+    images = images_in(result.image)
+    changed = InvalidFile(f"{result.image} is not the file that was segmented, or it has changed.")
+    eyes = {eye_suffix: load_eye(result, eye_suffix) for eye_suffix in result.masks}
     noted = {read_text_field(file, layout.SOURCE_CHECKSUM_FIELD) for file in result.masks.values()}
     noted.discard(None)  # `Eye.save` and paint programs note none
-    has_changed = bool(noted - {str(checksum(result.image))})
-    if has_changed or any(eye.masks.shape != grey.shape for eye in eyes):
-        raise InvalidFile(f"{result.image} is not the file that was segmented, or it has changed.")
-    return grey, eyes
+    if noted - {str(checksum(result.image))}:
+        raise changed
+    eyes_by_place: defaultdict[int, dict[str, Eye]] = defaultdict(dict)
+    for eye_suffix, eye in eyes.items():
+        eyes_by_place[_place_of(result.masks[eye_suffix], result, len(images))][eye_suffix] = eye
+    for place, own_eyes in sorted(eyes_by_place.items()):
+        grey = read_grey(images[place])
+        if any(eye.masks.shape != grey.shape for eye in own_eyes.values()):
+            raise changed
+        yield Picture(images[place], grey, own_eyes, is_whole_file=len(images) == 1)
+
+
+def _place_of(mask_file: Path, result: Result, image_count: int) -> int:
+    """Which of a file's images a mask belongs to."""
+    if image_count == 1:
+        return 0
+    place = read_text_field(mask_file, SOURCE_IMAGE_FIELD) or ""
+    if not place.isdecimal() or int(place) >= image_count:
+        raise InvalidFile(
+            f"{mask_file} was edited, and no longer says which image of {result.image} it belongs "
+            "to. Write each image as a record of its own with write_records, and segment those."
+        )
+    return int(place)
 
 
 def load_eye(result: Result, eye_suffix: str) -> Eye:

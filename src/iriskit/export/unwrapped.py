@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from iriskit.export.results import Result, for_each, load_result
+from iriskit.export.results import Picture, Result, for_each, load_pictures
 from iriskit.io.image_writer import write_picture
 from iriskit.io.pixels import to_uint8
 from iriskit.recognition.rubber_sheet import unwrap
@@ -24,14 +24,18 @@ def write_unwrapped(results: Iterable[Result], out: Path) -> Iterator[str | None
 
 
 def _export_image(result: Result, out: Path) -> None:
-    grey, eyes = load_result(result)
-    picture = to_uint8(grey)
-    for eye_suffix, eye in zip(result.masks, eyes, strict=True):
+    for picture in load_pictures(result):
+        _export_picture(picture, out / result.stem)
+
+
+def _export_picture(picture: Picture, file_stem: Path) -> None:
+    grey = to_uint8(picture.grey)
+    for eye_suffix, eye in picture.eyes.items():
         texture, cover = unwrap(
-            picture, eye.masks.usable, eye.pupil, eye.limbus, _DEPTHS, _COLUMNS, _ZOOM
+            grey, eye.masks.usable, eye.pupil, eye.limbus, _DEPTHS, _COLUMNS, _ZOOM
         )
         sheet = np.rint(texture).astype(np.uint8)
         is_mostly_usable = cover > 0.5
-        stem = f"{out / result.stem}{eye_suffix}"
+        stem = f"{file_stem}{eye_suffix}"
         write_picture(Path(f"{stem}_iris.png"), sheet, private=True)
         write_picture(Path(f"{stem}_mask.png"), is_mostly_usable * np.uint8(255))

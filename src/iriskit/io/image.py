@@ -23,7 +23,7 @@ from iriskit.io.iso_records import Record, is_record, read_records, records_in
 from iriskit.io.orientation import UPRIGHT, Orientation
 from iriskit.io.pixels import Grey, check_size, to_grey
 from iriskit.io.sources import FileSource, is_file_source, name_of, opened
-from iriskit.io.sources import rereadable as rereadable  # noqa: PLC0414 (offered from here too)
+from iriskit.io.sources import rereadable as rereadable  # offered from here too
 
 ImageSource: TypeAlias = FileSource | Record | NDArray[Any] | Image.Image
 

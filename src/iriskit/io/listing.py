@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Iterator, Set
+from contextlib import suppress
 from pathlib import Path
 
+# Of ISO/IEC 19794-6 records: MOSIP's, NIST's two, and the format's own identifier.
+RECORD_SUFFIXES = frozenset({".iso", ".iso2005", ".iso2011", ".iir"})
 # Of images. Those at the end cannot be read, but such a file deserves an error rather than silence.
 SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".dib", ".tif", ".tiff", ".webp", ".gif"}
     | {".pgm", ".ppm", ".pnm", ".pbm", ".pfm", ".jp2", ".j2k", ".jpf", ".jpx", ".j2c"}
+    | RECORD_SUFFIXES
     | {".heic", ".heif", ".hif", ".avif", ".dng"}
 )
 # Of the containers and bare streams that `video` lets FFmpeg open.
@@ -18,7 +22,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 # Pictures and videos that get no row, and are only counted.
 UNSUPPORTED_SUFFIXES = frozenset(
-    {".dcm", ".dicom", ".ima", ".nii", ".nrrd", ".mha", ".e2e", ".fda"}  # medical
+    {".dcm", ".dicom", ".ima", ".nii", ".nii.gz", ".nrrd", ".mha", ".e2e", ".fda"}  # medical
     | {".raw", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".orf"}  # camera raw
     | {".raf", ".rw2", ".pef", ".srw", ".x3f", ".3fr", ".iiq", ".rwl"}
     | {".svg", ".eps", ".psd", ".psb", ".xcf", ".emf", ".wmf"}  # drawings
@@ -31,21 +35,34 @@ UNSUPPORTED_SUFFIXES = frozenset(
     | {".qt", ".ivf", ".yuv", ".mj2", ".dav"}
 )
 
+# What else is called .iso, by an offset and the bytes there.
+_NO_IRIS_RECORDS = (
+    (0x8001, (b"CD001", b"BEA01")),  # disk images: ISO 9660, and UDF
+    (0, (b"FAC\0", b"FIR\0", b"FMR\0")),  # records of faces, fingers and minutiae
+)
+_HEADER_BYTES = 0x8006  # reach to the end of the furthest of those
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and for a gzipped file with the one before it: ".nii.gz"."""
+    suffix = path.suffix.lower()
+    return Path(path.stem).suffix.lower() + suffix if suffix == ".gz" else suffix
+
 
 def walk(
     folder: Path, suffixes: Set[str], *, in_order: bool = True, skip_marker: str | None = None
 ) -> Iterator[Path]:
     """The files below a folder that have one of these suffixes, and folders that cannot be listed.
 
-    Hidden ones are passed over, and so are subfolders that hold a file named `skip_marker`. Without
-    `in_order`, no folder's names are held in memory.
+    Hidden ones are passed over, and so are disk images, and subfolders that hold a file named
+    `skip_marker`. Without `in_order`, no folder's names are held in memory.
     """
 
     def below(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         try:
             for path in _visible_children(folder, in_order=in_order):
                 if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
-                    if path.suffix.lower() in suffixes:
+                    if suffix_of(path) in suffixes and not _only_named_as_record(path):
                         yield path
                     continue
                 if skip_marker and os.path.lexists(path / skip_marker):
@@ -58,6 +75,18 @@ def walk(
             yield folder
 
     return below(folder, (folder.resolve(),))
+
+
+def _only_named_as_record(path: Path) -> bool:
+    """Whether it is known to be something else. A damaged record is not: that deserves an error."""
+    if suffix_of(path) not in RECORD_SUFFIXES:
+        return False
+    with suppress(OSError):
+        if path.is_file():  # opening a pipe could take for ever
+            with path.open("rb") as file:
+                start = file.read(_HEADER_BYTES)
+            return any(start.startswith(marks, offset) for offset, marks in _NO_IRIS_RECORDS)
+    return False
 
 
 def _visible_children(folder: Path, *, in_order: bool) -> Iterator[Path]:

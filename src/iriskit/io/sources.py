@@ -61,6 +61,8 @@ def opened(source: FileSource) -> Iterator[BinaryIO]:
         if Path(source).is_dir():
             raise InvalidImage(f"{os.fspath(source)} is a folder, not an image.")
         with Path(source).open("rb") as file:
+            if not file.seekable():
+                raise InvalidImage(f"{os.fspath(source)} is a pipe. Open it, and pass the file.")
             yield file
     else:  # decoders rewind a file, and go by its descriptor, which may be that of an archive
         yield io.BytesIO(_read_rest(source))
