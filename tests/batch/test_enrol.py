@@ -1,34 +1,42 @@
-import shutil
 from pathlib import Path
 
 import pytest
 
 import iriskit
-from iriskit.io.image_writer import write_picture
+from iriskit.batch.enrol import people_in
+from iriskit.recognition.captures import Choice
 
 
-@pytest.fixture
-def people(templates, rendered, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    templates[0][0].save("people/ada/left/first.iris")
-    templates[1][0].save("people/=bo/first.iris")
-    write_picture(Path("people/cy/eye.png"), rendered.image)
-    Path("people/cy/empty.png").touch()
+def only_file(folder, path, choice):
+    (folder / path).parent.mkdir(parents=True)
+    (folder / path).touch()
+    (file,) = people_in(folder, choice)
+    return file
 
 
-@pytest.mark.usefixtures("people")
-def test_each_folder_is_enrolled_under_its_name_once(cli, templates):
-    first, again = (cli("enroll", "all.db", "--people", "people") for _ in range(2))
-    assert (first.exit_code, first.stderr) == (1, f"{Path('people/cy/empty.png')} is empty.\n")
-    assert again.stdout.startswith("0 enrolled, 3 already enrolled, 1 refused")
-    with iriskit.Gallery("all.db") as gallery:
-        assert gallery.names() == {"=bo": 1, "ada": 1, "cy": 1}
-        assert [match.name for match in gallery.identify(templates[0][1])] == ["ada"]
+@pytest.mark.parametrize(
+    ("path", "side"),
+    [
+        ("ada/L/1.png", "left"),
+        ("ada/r/1.iris", "right"),
+        ("ada/2024/Left/a/1.mp4", "left"),
+        ("ada/right/R/1.png", "right"),
+        ("ada/leftover/1.png", None),
+        ("ada/left.png", None),
+        ("L/1.png", None),  # a name
+    ],
+)
+def test_a_folder_below_the_name_gives_the_side(path, side, tmp_path):
+    file = only_file(tmp_path, path, Choice())
+    assert file.name == Path(path).parts[0]
+    assert file.choice.side == side
 
 
-@pytest.mark.usefixtures("people")
-def test_an_image_of_nobody_is_refused_before_anything_is_enrolled(cli):
-    shutil.copy("people/cy/eye.png", "people/stray.png")
-    result = cli("enroll", "all.db", "--people", "people")
-    assert (result.exit_code, Path("all.db").exists()) == (2, False)
-    assert "stray.png is in no person's folder" in result.stderr
+@pytest.mark.parametrize(("path", "side"), [("ada/1.png", "left"), ("ada/R/1.png", "right")])
+def test_a_given_side_is_for_the_files_whose_folders_give_none(path, side, tmp_path):
+    assert only_file(tmp_path, path, Choice(side="left")).choice.side == side
+
+
+def test_folders_that_give_both_sides_are_refused(tmp_path):
+    with pytest.raises(iriskit.InvalidFile, match="for left eyes and one for right"):
+        only_file(tmp_path, "ada/L/right/1.png", Choice())

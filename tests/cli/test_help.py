@@ -1,6 +1,8 @@
 import json
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,3 +59,13 @@ def test_a_name_that_the_console_cannot_show_is_spelt_out(encoding, data, tmp_pa
     assert "\\u773c" in runner.invoke(app, command).stdout
     rows = json.loads(runner.invoke(app, [*command, "--json"]).stdout)
     assert rows[0]["file"] == "眼.png"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("option", ["-h", "--version"])
+def test_a_full_disk_under_the_output_gives_a_message(option):
+    command = [sys.executable, "-m", "iriskit", option]
+    with Path("/dev/full").open("w") as full:
+        process = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert process.returncode == 2
+    assert process.stderr == "Error: The output cannot be written: No space left on device.\n"

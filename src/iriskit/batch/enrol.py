@@ -1,64 +1,85 @@
-"""Enrol many images."""
+"""What every enrolment shares: whose a file is, which gallery it goes to, and what is refused."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import tee
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from iriskit.batch.pools import map_files, with_path_as_given
-from iriskit.batch.segmenter_spec import SegmenterSpec
-from iriskit.errors import EyeNotFound, InvalidFile, InvalidImage, UnfitImage, message_of
-from iriskit.io.files import require_file
-from iriskit.io.listing import SUFFIXES, walk
-from iriskit.recognition.encoding import template_of
-from iriskit.recognition.template import Template
+from iriskit.batch.encode_task import EncodingOptions, Outcome, encode_files
+from iriskit.batch.enrol_progress import progress_path
+from iriskit.errors import InvalidFile
+from iriskit.io.listing import SUFFIXES, VIDEO_SUFFIXES, walk
+from iriskit.recognition.captures import Choice
+from iriskit.recognition.eye_files import TEMPLATE_SUFFIX, encoder_of_saved
+from iriskit.recognition.fitness import faults_of
+from iriskit.recognition.gallery.gallery import Gallery
+from iriskit.recognition.refusal import Refusal
+from iriskit.recognition.template import Side
 
-_TEMPLATE_SUFFIX = ".iris"
+_ENROLLED_SUFFIXES = SUFFIXES | VIDEO_SUFFIXES | {TEMPLATE_SUFFIX}
+_SIDE_FOLDERS: dict[str, Side] = {"l": "left", "left": "left", "r": "right", "right": "right"}
 
 
-def people_in(folder: Path) -> Iterator[tuple[Path, str]]:
-    """Each image and template below a folder, with the name of the subfolder that holds it."""
-    for path in walk(folder, SUFFIXES | {_TEMPLATE_SUFFIX}):
+class PersonsFile(NamedTuple):
+    path: Path
+    name: str
+    choice: Choice
+
+
+def people_in(folder: Path, choice: Choice) -> Iterator[PersonsFile]:
+    """Each image, record, video and template below a folder that has a subfolder for each name.
+
+    A folder such as `L` or `right` below a name gives the side, in place of the choice's.
+    """
+    for path in walk(folder, _ENROLLED_SUFFIXES):
         name, *below = path.relative_to(folder).parts or ("",)
         if not (below or path.is_dir()) or not name.strip():
             raise InvalidFile(f"{path} is in no person's folder. Move it to {folder / 'NAME'}.")
-        yield path, name
+        side = _side_of_folders(below[:-1], path) or choice.side
+        yield PersonsFile(path, name, replace(choice, side=side))
 
 
-@dataclass(frozen=True)
-class _Encode:
-    spec: SegmenterSpec
-    eye: int | None
-    encoder: str
-
-    def __call__(self, path: Path, _: str) -> Template | str:
-        segmenter = self.spec.segmenter
-        try:
-            require_file(path)
-            template = template_of(path, segmenter, self.eye, self.encoder, to_enrol=True)
-        except OSError as error:
-            return message_of(error, path)
-        except (InvalidImage, InvalidFile, EyeNotFound, UnfitImage) as error:
-            return str(error)
-        if template.encoder != self.encoder:
-            return f"{path} is a template of the encoder {template.encoder}, not of {self.encoder}."
-        return template
+def saved_templates_in(folder: Path) -> Iterator[Path]:
+    return walk(folder, {TEMPLATE_SUFFIX})
 
 
-def templates_of(
-    files: Iterable[tuple[Path, str]],
-    count: int,
-    spec: SegmenterSpec,
-    *,
-    eye: int | None,
-    encoder: str,
-    workers: int | None = None,
-    scheduler: str | None = None,
-) -> Iterator[tuple[Path, str, Template | str]]:
-    """Each file and name, with its template or else the reason why it has none."""
-    named, ahead = tee(files)
-    results = map_files(
-        _Encode(spec, eye, encoder), ahead, count, workers=workers, scheduler=scheduler
-    )
-    for result, (path, name) in zip(results, named, strict=True):
-        yield path, name, with_path_as_given(result, path) if isinstance(result, str) else result
+def _side_of_folders(folders: list[str], path: Path) -> Side | None:
+    sides = {_SIDE_FOLDERS.get(folder.lower()) for folder in folders} - {None}
+    if len(sides) > 1:
+        raise InvalidFile(f"{path} is in a folder for left eyes and one for right. Rename one.")
+    return sides.pop() if sides else None
+
+
+def open_gallery(path: Path, encoder: str | None, files: Iterable[Path]) -> Gallery:
+    """Unless an encoder is named, a new gallery takes that of a saved template among the files."""
+    is_new = not path.exists() or path.stat().st_size == 0
+    if is_new:
+        progress_path(path).unlink(missing_ok=True)  # that of a gallery which was deleted
+    if is_new and encoder is None:
+        encoder = encoder_of_saved(files)
+    return Gallery(path, encoder=encoder)
+
+
+def outcomes_of_person(
+    paths: list[Path], choice: Choice, options: EncodingOptions
+) -> Iterator[tuple[Path, Outcome]]:
+    """Each eye of these files: fit to be enrolled, or refused."""
+    results = encode_files([(path, choice) for path in paths], len(paths), options)
+    for outcomes, path in zip(results, paths, strict=True):
+        for outcome in outcomes:
+            yield path, refused_if_unfit(outcome, path, options.encoder)
+
+
+def refused_if_unfit(outcome: Outcome, path: Path, encoder: str) -> Outcome:
+    """A gallery takes no template of another encoder, and none that is useless for matching."""
+    if isinstance(outcome, Refusal):
+        return outcome
+    template = outcome.template
+    name = outcome.place.name_in(str(path))
+    if template.encoder != encoder:
+        message = f"{name} is a template of the encoder {template.encoder}, not of {encoder}."
+    elif faults := faults_of(template):
+        message = f"{name} is useless for matching: {'; '.join(faults)}."
+    else:
+        return outcome
+    return Refusal("unfit", message, outcome.place.number)

@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from iriskit.cli.console import Json, explained, printable, refuse
-from iriskit.cli.recognise import GalleryFile
+from iriskit.cli.duplicates import watching_duplicates
+from iriskit.cli.recognise import GalleryFile, fields_of, figures_of
 from iriskit.recognition.gallery.export import read_entries
 from iriskit.recognition.gallery.gallery import Gallery
 
-galleries = typer.Typer(no_args_is_help=True, help="List, remove, export and import people.")
+galleries = typer.Typer(no_args_is_help=True, help="List, check, remove, export and import people.")
 
 
 @galleries.command("list", no_args_is_help=True)
@@ -22,6 +23,23 @@ def list_names(gallery: GalleryFile, as_json: Json = False) -> None:
         names = people.names()
     lines = [f"{count}\t{printable(repr(name))}" for name, count in names.items()]
     print(json.dumps(names) if as_json else "\n".join(lines))
+
+
+@galleries.command(no_args_is_help=True)
+@explained
+def duplicates(gallery: GalleryFile, as_json: Json = False) -> None:
+    """Show each two names that share an eye, best first. It compares every pair of templates."""
+    with Gallery(gallery, create=False) as people, watching_duplicates() as progress:
+        pairs = people.duplicates(progress=progress)
+    if as_json:
+        rows = [
+            fields_of(match) | {"name": name, "other_name": other_name}
+            for name, other_name, match in pairs
+        ]
+        print(json.dumps(rows))
+    else:
+        lines = [f"{name!r} and {other!r}: {figures_of(match)}" for name, other, match in pairs]
+        print(printable("\n".join(lines) or "no duplicates"))
 
 
 @galleries.command(no_args_is_help=True)

@@ -6,14 +6,18 @@ from typing import Annotated
 import typer
 
 from iriskit.cli.ablate import ablate
+from iriskit.cli.assess import assess
+from iriskit.cli.compare import compare
 from iriskit.cli.console import explained
+from iriskit.cli.encode import encode
+from iriskit.cli.enroll import enroll
 from iriskit.cli.evaluate import evaluate
 from iriskit.cli.experiment import experiment
 from iriskit.cli.export import export
 from iriskit.cli.gallery import galleries
 from iriskit.cli.help import add_help
+from iriskit.cli.identify import identify
 from iriskit.cli.labels import labels
-from iriskit.cli.recognise import assess, compare, enroll, identify
 from iriskit.cli.render import render
 from iriskit.cli.segment import segment
 from iriskit.cli.train import train
@@ -29,6 +33,7 @@ app = typer.Typer(
 _COMMANDS: tuple[Callable[..., None], ...] = (
     segment,
     export,
+    encode,
     compare,
     enroll,
     identify,
