@@ -48,6 +48,20 @@ def labelled_split(
     return samples
 
 
+def named_split(
+    data: Path, split: Split, sets: list[str] | None, subject: str | None
+) -> Sequence[Sample]:
+    """The samples of one split whose subject is known, checked."""
+    problems: list[str] = []
+    listed = read_samples(data, sets, subject, problems, labelled=False)
+    named = [sample for sample in listed if sample.subject]
+    samples = checked([sample for sample in named if split in (sample.split, "all")], problems)
+    if not samples:
+        advice = "Try --split all." if named else "Give each a folder, or see --subject."
+        refuse(f"{data} has no image of a named subject in the split {split}. {advice}")
+    return samples
+
+
 def read_samples(
     data: Path,
     sets: list[str] | None,

@@ -29,16 +29,16 @@ from iriskit.cli.data import (
     Split,
     SplitOption,
     Subject,
-    checked,
     labelled_split,
-    read_samples,
+    named_split,
 )
 from iriskit.cli.recognise import EncoderName
-from iriskit.evaluation import recognition as matching
 from iriskit.evaluation import report, run
+from iriskit.evaluation.recognition import report as recognition_report
+from iriskit.evaluation.recognition import summary as recognition_summary
+from iriskit.evaluation.recognition.run import compare_sets
 from iriskit.io.files import require_absent
-from iriskit.recognition.encoder import DEFAULT_ENCODER, Encoder, load_encoder
-from iriskit.segmentation.segmenter import Segmenter
+from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.visualization import plots
 
 
@@ -62,7 +62,8 @@ def evaluate(
     out: Annotated[
         Path | None,
         typer.Option(
-            file_okay=False, help="A folder for each image's scores, and the worst overlays."
+            file_okay=False,
+            help="A folder for the scores, and for the worst overlays or the charts of matching.",
         ),
     ] = None,
     worst: Annotated[int, typer.Option(min=0, help="Overlays for each set, with --out.")] = 20,
@@ -74,13 +75,20 @@ def evaluate(
         engine, model, convex=convex, convex_all=convex_all, unweighted=unweighted
     )
     if out and not overwrite:
-        outputs = matching.REPORT if recognition else report.REPORT
+        outputs = recognition_report.REPORT if recognition else report.REPORT
         require_absent(out / name for name in outputs)
     if recognition:
-        summary = _recognise(
-            segmenter, load_encoder(encoder), data, split, sets, subject, out, lash_mask
+        if out:
+            plots.load_matplotlib()  # better to miss it now than after the run
+        loaded_encoder = load_encoder(encoder)
+        named = named_split(data, split, sets, subject)
+        compared = compare_sets(
+            named, segmenter, loaded_encoder, with_progress, lash_mask=lash_mask
         )
-        _show(summary, matching.TITLES, as_json)
+        figures = {name: recognition_summary.summarise(one) for name, one in compared.items()}
+        if out:
+            recognition_report.write_report(out, compared, figures)
+        _show(figures, recognition_summary.TITLES, as_json)
         return
     if not lash_mask:
         refuse("--no-lash-mask goes with --recognition.")
@@ -91,39 +99,6 @@ def evaluate(
     if out:
         report.write_report(out, scored, segmenter, worst=worst)
     _show(run.summarise(scored), run.TITLES, as_json)
-
-
-def _recognise(
-    segmenter: Segmenter,
-    encoder: Encoder,
-    data: Path,
-    split: Split,
-    sets: list[str] | None,
-    subject: str | None,
-    out: Path | None,
-    lashes: bool,
-) -> run.Summary:
-    if out:
-        plots.load_matplotlib()  # better to miss it now than after the run
-    problems: list[str] = []
-    listed = read_samples(data, sets, subject, problems, labelled=False)
-    samples = checked([s for s in listed if s.subject and split in (s.split, "all")], problems)
-    if not samples:
-        named = any(sample.subject for sample in listed)
-        advice = "Try --split all." if named else "Give each a folder, or see --subject."
-        refuse(f"{data} has no image of a named subject in the split {split}. {advice}")
-    groups = {name: [s for s in samples if s.set == name] for name in {s.set: 0 for s in samples}}
-    for name, members in groups.items():
-        matching.require_pairs(name, members)
-    compared = {}
-    for name, members in groups.items():
-        encoded = matching.encode_all(segmenter, members, encoder, lashes=lashes)
-        compared[name] = matching.Comparisons(
-            list(with_progress(encoded, len(members), "Encoding")), encoder
-        )
-    if out:
-        matching.write_report(out, compared)
-    return {name: comparisons.summary() for name, comparisons in compared.items()}
 
 
 def _show(summary: run.Summary, titles: dict[str, tuple[str, str]], as_json: bool) -> None:
@@ -139,4 +114,13 @@ def _show(summary: run.Summary, titles: dict[str, tuple[str, str]], as_json: boo
         cells = [format(row[measure], spec) if measure in row else "" for row in summary.values()]
         if any(cells):
             table.add_row(title, *cells)
+        intervals = [_interval(row, measure, spec) for row in summary.values()]
+        if any(intervals):
+            table.add_row("  95% interval", *intervals, style="dim")
     results.print(table)
+
+
+def _interval(row: dict[str, float], measure: str, spec: str) -> str:
+    if f"{measure}_low" not in row:
+        return ""
+    return f"{row[f'{measure}_low']:{spec}} to {row[f'{measure}_high']:{spec}}"

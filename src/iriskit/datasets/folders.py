@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from iriskit.datasets.mask_files import mask_named, read_binary_mask, read_label_masks
 from iriskit.datasets.sample import MaskReader, Sample, subject_and_split
+from iriskit.datasets.sides import side_named
 from iriskit.errors import InvalidFile
 from iriskit.io.listing import SUFFIXES, find_images
 
@@ -38,7 +39,14 @@ def masks_by_name(folder: Path) -> dict[str, Path]:
 
 def read_people(folder: Path, set_name: str) -> list[Sample]:
     """Unlabelled samples, from a plain folder with a subfolder for each person."""
-    return [_sample(image, folder, set_name) for image in find_images(folder)]
+    images = list(find_images(folder))
+    paths = [image.relative_to(folder).parts for image in images]
+    has_sides_above_people = all(len(parts) > 2 and side_named(parts[0]) for parts in paths)
+    samples = []
+    for image, parts in zip(images, paths, strict=True):
+        people_folder = folder / parts[0] if has_sides_above_people else folder
+        samples.append(_sample(image, people_folder, set_name))
+    return samples
 
 
 def read_folders(folder: Path, set_name: str, problems: list[str]) -> list[Sample]:

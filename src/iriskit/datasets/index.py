@@ -10,6 +10,7 @@ from pathlib import Path
 from iriskit.datasets.image_paths import with_slashes
 from iriskit.datasets.mask_files import CLASS_WORDS, mask_named, read_binary_mask
 from iriskit.datasets.sample import MaskReader, Sample, split_named
+from iriskit.datasets.sides import side_named
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse
 from iriskit.io.names import folded
@@ -17,7 +18,6 @@ from iriskit.io.tables import heading, read_table
 from iriskit.masks import MASK_NAMES
 
 ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")  # its columns are `pupil_x` and so on
-_SIDES = {"left": "l", "os": "l", "right": "r", "od": "r"}  # OS and OD are the clinic's words
 _WHOLE_NUMBER = re.compile(r"^0*(\d+?)(?:[.,]0+)?$")  # spreadsheets add and drop zeros
 
 
@@ -68,7 +68,7 @@ def _sample(row: dict[str, str], folder: Path) -> Sample:
         set=row.get("set") or folder.resolve().name,
         subject=_WHOLE_NUMBER.sub(r"\1", subject),
         split=split,
-        eye=_SIDES.get(side, side),
+        eye=side_named(side) or side,
         readers=_mask_readers(row, folder),
         pupil=_ellipse(row, "pupil"),
         limbus=_ellipse(row, "limbus"),

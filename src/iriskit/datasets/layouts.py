@@ -15,6 +15,7 @@ from iriskit.datasets.json_files import read_json
 from iriskit.datasets.labelme import is_labelme, read_labelme
 from iriskit.datasets.mask_files import CLASS_WORDS
 from iriskit.datasets.sample import Sample, split_named
+from iriskit.datasets.sides import with_sides
 from iriskit.datasets.splits import assign_splits, leaks
 from iriskit.errors import InvalidFile
 from iriskit.io.listing import SUFFIXES, find_images
@@ -47,6 +48,7 @@ def read_dataset(
         )
     if subject:
         samples = [_with_subject_from_name(sample, subject, problems) for sample in samples]
+    samples = with_sides(samples, folder)
     samples = assign_splits(_with_tidy_subjects(samples))
     problems += leaks(samples)
     return samples

@@ -1,0 +1,1 @@
+"""Score recognition over all pairs of a set's images. Start at `run`."""
