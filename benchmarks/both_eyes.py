@@ -22,7 +22,7 @@ from iriskit.parallel.threads import map_in_threads
 from iriskit.recognition.threshold import FALSE_MATCH_RATE
 
 SETS = ("lamp", "mmu2")
-SIDES = {"L": "left", "R": "right"}
+SIDES = {"l": "left", "r": "right"}  # by a sample's `eye`
 LAX_RATE = 0.01  # at which a few thousand searches can show whether the rate is kept
 PICTURES_ENROLLED = (1, 2, 5)  # of each eye, in the search for mixed names
 
@@ -41,7 +41,7 @@ def people_of(samples, templates):
     eyes = defaultdict(lambda: {side: [] for side in SIDES})
     for sample, template in zip(samples, templates, strict=True):
         eyes[sample.subject][sample.eye].append(template)
-    people = {name: list(zip(own["L"], own["R"], strict=False)) for name, own in eyes.items()}
+    people = {name: list(zip(own["l"], own["r"], strict=False)) for name, own in eyes.items()}
     return {name: visits for name, visits in people.items() if len(visits) > 1}
 
 

@@ -49,7 +49,7 @@ class Probes:
     def match(self, enrolled: Sequence[Template], name: str) -> Match:
         """How the probes compare with one name's templates. The rotation is the better eye's."""
         table = distances(self.templates, enrolled)
-        row, column = np.unravel_index(table.argmin(), table.shape)
+        row, column = divmod(int(table.argmin()), len(enrolled))
         probe = self.templates[row]
         better = match_with(probe, enrolled[column].bits, self.threshold, name)
         if not self.can_fuse:

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import iriskit
@@ -46,6 +47,13 @@ def test_a_picture_that_shows_little_iris_is_no_third_eye(empty, stranger):
     words = stranger(2).words.copy()
     words[:, :, 64:] = 0  # a quarter is left
     enrol(empty, stranger(0), stranger(1), replace(stranger(2), bits=words.tobytes()))
+    assert empty.mixed_names() == []
+
+
+def test_a_template_whose_bits_show_a_fault_is_no_third_eye(empty, stranger):
+    stripes = stranger(2).words.copy()
+    stripes[:, 0] = np.where(np.arange(stripes.shape[2]) % 16 < 8, 0xFFFF, 0)
+    enrol(empty, stranger(0), stranger(1), replace(stranger(2), bits=stripes.tobytes()))
     assert empty.mixed_names() == []
 
 

@@ -1,7 +1,6 @@
 """Find the eyes that a gallery holds under two names."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
@@ -51,12 +50,11 @@ def find_duplicates(
     done = 0
     nearest = _NearestPairs(loaded)
     jobs = _jobs(loaded, np.array(chosen, np.intp))
-    with closing(map_in_threads(partial(_compare, loaded, threshold), jobs)) as results:
-        for compared, hits in results:
-            nearest.add(hits)
-            done += compared
-            if progress is not None:
-                progress(done, total)
+    for compared, hits in map_in_threads(partial(_compare, loaded, threshold), jobs):
+        nearest.add(hits)
+        done += compared
+        if progress is not None:
+            progress(done, total)
     pairs = [_duplicate(loaded, hit["probe"], hit["other"], threshold) for hit in nearest.hits()]
     return Duplicates(pairs, nearest.is_complete)
 

@@ -225,8 +225,11 @@ class Gallery:
         return places
 
     def _checked_probes(self, given: Template | Iterable[Template]) -> list[Template]:
-        is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
-        templates = list(given) if is_several else [given]
+        # A picture's path or bytes is one wrong argument, not a run of them.
+        if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+            templates = list(given)
+        else:
+            templates = [given]
         if not templates:
             raise ValueError("There is no template to search with. Pass one, or one of each eye.")
         for template in templates:

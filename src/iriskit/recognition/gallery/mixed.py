@@ -1,6 +1,6 @@
 """Tell whether the templates under one name are of more than one person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from iriskit.recognition.encoder import load_encoder
 from iriskit.recognition.fitness import faults_of
@@ -13,8 +13,8 @@ _EYES_OF_A_PERSON = 2
 # joins the others of its eye.
 _LINK_RATE = 0.05
 # Of an encoder's typical bits. Chosen on `train` and `val`, where honest names began to be flagged
-# at 0.55.
-_CLEAR_SHARE = 0.6
+# at 0.6.
+_CLEAR_SHARE = 0.65
 
 
 def is_mixed(templates: Sequence[Template]) -> bool:
@@ -23,10 +23,15 @@ def is_mixed(templates: Sequence[Template]) -> bool:
     has_a_side_twice = len(set(stated)) < len(stated)
     if len(templates) <= _EYES_OF_A_PERSON and not has_a_side_twice:
         return False  # as most names are, at no cost
+    if not _are_too_many(_eyes(templates)):
+        return False  # spares judging the templates, which takes longer than comparing them
+    return _are_too_many(eye for eye in _eyes(templates) if any(map(_is_clear, eye)))
+
+
+def _are_too_many(eyes: Iterable[list[Template]]) -> bool:
+    """For one person. It reads no further than it must."""
     sides: list[Side | None] = []
-    for eye in _eyes(templates):
-        if not any(map(_is_clear, eye)):
-            continue
+    for eye in eyes:
         side = _side_of(eye)
         if side is not None and side in sides:
             return True
