@@ -134,7 +134,7 @@ def det_curves(path: Path, sets: Mapping[str, DetCurves]) -> None:
     x_range = _normal_deviates([1e-4, 0.5]) if shows_nothing else axes.get_xlim()
     y_range = _normal_deviates([1e-3, 0.2]) if shows_nothing else axes.get_ylim()
     y_ticks = sorted(_DET_TICKS + _DET_FINER_TICKS)
-    axes.set_xticks(_normal_deviates(_DET_TICKS), _percentages(_DET_TICKS), rotation=45)
+    axes.set_xticks(_normal_deviates(_DET_TICKS), _percentages(_DET_TICKS), rotation=90)
     axes.set_yticks(_normal_deviates(y_ticks), _percentages(y_ticks))
     axes.set_xlim(*x_range)
     axes.set_ylim(y_range[0] - _DET_MARGIN, y_range[1] + _DET_MARGIN)

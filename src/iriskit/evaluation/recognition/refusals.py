@@ -14,6 +14,7 @@ MOST_IMAGES = 10_000  # in one set; all its pairs are held in memory
 _FEWEST_TO_TELL = 4  # images of a subject: two of each eye
 # Rules of thumb, which let a few wrong labels and poor sessions through.
 _MAX_MIXED_SHARE = 0.25  # of the subjects
+_MIN_GROUPED_SHARE = 0.75  # of a subject's images
 _STRANGERS_QUANTILE = 0.05  # distances beyond it are like those of impostors
 _NAME_THE_SIDES = (
     "Put each subject's images into folders L and R, or list them in an index.csv with the "
@@ -71,6 +72,8 @@ def _shows_two_eyes(table: Floats, threshold: float, stranger_distance: float) -
     first = _largest_group(matches)
     second = _largest_group(matches & ~first & ~first[:, None])
     if np.count_nonzero(second) < 2:
+        return False
+    if np.mean(first | second) < _MIN_GROUPED_SHARE:  # one eye's poor images fall into many groups
         return False
     return bool(np.median(table[np.ix_(first, second)]) >= stranger_distance)
 
