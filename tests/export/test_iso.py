@@ -233,3 +233,10 @@ def test_a_large_file_that_is_no_image_is_not_read_whole(cli, table, monkeypatch
     monkeypatch.setattr(image_task, "checksum", pytest.fail)
     cli("segment", "disk.iso", "--out", "results")
     assert table("results/results.csv")[0]["status"] == "unreadable"
+
+
+@pytest.mark.usefixtures("segmented")
+def test_a_record_of_several_images_is_segmented_again_when_it_changes(cli, table):
+    write_records("in/ada.iso", [FIRST, SECOND])
+    cli("segment", "in", "--out", "results", "--overlays")
+    assert [row["status"] for row in table("results/results.csv")] == ["ok", "ok"]

@@ -15,3 +15,9 @@ def test_records_are_listed_even_if_damaged_but_not_what_only_shares_their_suffi
     (tmp_path / "disk.iso").write_bytes(bytes(0x8000) + b"\x01CD001\x01")
     (tmp_path / "face.iso").write_bytes(b"FAC\x00030\x00")
     assert [path.name for path in find_images(tmp_path)] == ["a.iso", "b.ISO2011", "c.iir"]
+
+
+def test_a_gzipped_volume_is_counted_as_unreadable(tmp_path, cli):
+    (tmp_path / "scan.nii.gz").touch()
+    (tmp_path / "notes.gz").touch()
+    assert "(1 .nii.gz)" in cli("segment", tmp_path, "--out", tmp_path / "out").stderr

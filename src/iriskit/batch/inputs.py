@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from iriskit.batch import layout
 from iriskit.errors import InvalidFile
-from iriskit.io.listing import SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES, walk
+from iriskit.io.listing import SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES, suffix_of, walk
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -39,7 +39,7 @@ def find_inputs(
             if not _is_unsupported(file):
                 yield file
             elif unsupported is not None:
-                unsupported[file.suffix.lower()] += 1
+                unsupported[suffix_of(file)] += 1
 
 
 def require_any_input(paths: Sequence[Path]) -> None:
@@ -60,7 +60,7 @@ def describe_unsupported(unsupported: Counter[str]) -> str:
 
 
 def _is_unsupported(file: Path) -> bool:
-    suffix = file.suffix.lower()
+    suffix = suffix_of(file)
     if suffix in _SUPPORTED_SUFFIXES:
         return False
     # `walk` also gives the folders that cannot be listed, and those deserve a row.

@@ -11,7 +11,7 @@ from iriskit.batch.progress.file import ProgressFile
 from iriskit.batch.progress.inputs import Which
 from iriskit.errors import InvalidFile, InvalidImage, message_of
 from iriskit.io.files import checksum, require_file
-from iriskit.io.image import read_reduced
+from iriskit.io.image import images_in, read_reduced
 from iriskit.io.video import is_video, read_frames
 
 _ANOTHER_FOLDER = "Choose another folder, or add --overwrite."
@@ -94,7 +94,8 @@ def require_readable(path: Path, name: str, outputs: Outputs, *, decode: bool) -
         elif is_video(path):
             next(read_frames(path), None)
         else:
-            read_reduced(path)
+            for image in images_in(path):
+                read_reduced(image)
     except (InvalidImage, OSError) as error:
         raise InvalidFile(
             f"{outputs.folder} holds results of {path}, which cannot be read now. "
