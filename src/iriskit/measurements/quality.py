@@ -1,11 +1,12 @@
-"""How fit an eye's image is for recognition: measures first, and then a judgement of them.
+"""Measure how fit an eye's image is for recognition. `quality_limits` judges the measures.
 
-The measures are modelled on ISO/IEC 29794-6, as two public implementations compute it.
+They are modelled on ISO/IEC 29794-6, as two public implementations compute it. Those of blur,
+texture and gaze are our own.
 """
 
+import cmath
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,115 +16,76 @@ from iriskit.geometry import polar
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.io.pixels import Grey, to_uint8
+from iriskit.measurements.quality_blur import pupil_edge_widths, strongest_edges_width
+from iriskit.measurements.quality_limits import USELESS_SHARPNESS, Quality
+from iriskit.measurements.quality_texture import texture_correlation
 
-_RADIUS, _SHAPE = 80, (224, 224)  # measured at one size, so that the limits hold for any camera
-_HARMONICS = 16
+__all__ = ["Quality", "measure"]
 
+_RADIUS = 80  # pixels; every iris is measured at one size, so that the limits hold for any camera
+_SIDE = 200  # pixels of the close-up, which reaches a quarter of a radius past the limbus
+_HISTOGRAM_PIXELS = 640 * 480  # of a larger image, about so many stand for all
 
-@dataclass(frozen=True)
-class Quality:
-    """Each measure runs from 0 to 100, unless its name gives a unit."""
+# Where greys are read, in radii of the limbus or the pupil. Chosen by trial.
+_SCLERA_FROM = 1.1
+_SCLERA_TO = 1.25
+_SCLERA_HALF_HEIGHT = 0.4
+_PUPIL_TO = 0.8
 
-    usable_area: float  # of the whole ring
-    iris_sclera_contrast: float
-    iris_pupil_contrast: float
-    pupil_circularity: float
-    grey_scale_bits: float
-    iris_radius_pixels: float
-    dilation: float
-    concentricity: float
-    margin: float
-    sharpness: float
-    motion_blur: float  # how much blurrier the blurriest direction is than the sharpest
-    gaze_degrees: float  # from the camera's axis, by how oval the pupil and the limbus are
+# From the standard's formulas.
+_SIDE_MARGIN = 0.6  # iris radii
+_TOP_MARGIN = 0.2  # iris radii, also below
+_WEBER_OFFSET = 20  # grey levels added to the pupil's
+_WEBER_HALF = 0.75  # the ratio that gives a contrast of 50
+_HARMONICS = 16  # Fourier terms of the pupil's radius
 
-    @property
-    def reasons(self) -> tuple[str, ...]:
-        """What to change for a better image. Empty for a fit one."""
-        return tuple(rule.advice for rule in _RULES if rule.fails(self, rule.fit))
-
-    @property
-    def is_fit(self) -> bool:
-        return not self.reasons
-
-    @property
-    def faults(self) -> tuple[str, ...]:
-        """Those of the reasons that are so bad that the image is useless for matching."""
-        return tuple(rule.advice for rule in _RULES if rule.fails(self, rule.useless))
-
-    @property
-    def score(self) -> float:
-        """From 0 to 100, to rank images by: the usable area, less for blur and dilation."""
-        spoilers = min(self.sharpness / 50, 1), min(max((85 - self.dilation) / 35, 0), 1)
-        return self.usable_area * math.prod(spoilers)
+# Edges' width in % of the iris's radius, and its `sharpness`. The middle one lies between real
+# sharp pictures and those blurred by a sigma of 4%, as `benchmarks/quality.py` measures them.
+_SHARPNESS_OF_WIDTH = {1.0: 100, 3.1: USELESS_SHARPNESS, 10.0: 0}
+_PUPIL_WEIGHT = 0.4  # of its edge in that width, against the strongest edges; by trial
+_NATURAL_WIDTH = 2.0  # % of the iris's radius; differences under it are anatomy, not motion
 
 
-@dataclass(frozen=True)
-class _Rule:
-    value: Callable[[Quality], float]  # higher is better
-    fit: float
-    useless: float
-    advice: str
+class _CloseUp(NamedTuple):
+    """The eye at a fixed size, with the limbus's centre in the middle."""
 
-    def fails(self, quality: Quality, limit: float) -> bool:
-        return self.value(quality) < limit
+    picture: Floats
+    inside: Mask  # the pixels that the image has
+    usable: Mask
+    pupil: Ellipse
+    limbus: Ellipse
 
 
-_NEVER = -math.inf
-_RULES = (
-    _Rule(lambda q: q.usable_area, 70, 22, "open the eye wider, and keep glare and hair off it"),
-    _Rule(lambda q: q.sharpness, 35, 12, "out of focus"),
-    _Rule(lambda q: -q.motion_blur, -45, _NEVER, "blurred by motion: hold still"),
-    _Rule(lambda q: q.iris_radius_pixels, 80, 30, "the iris is too small: move closer"),
-    _Rule(lambda q: -q.gaze_degrees, -35, -55, "look at the camera"),
-    _Rule(lambda q: q.margin, 80, _NEVER, "the iris is too near the edge: centre the eye"),
-    _Rule(lambda q: -q.dilation, -70, -85, "the pupil is too wide: add visible light"),
-    _Rule(lambda q: q.dilation, 20, _NEVER, "the pupil is too narrow: dim the room"),
-    _Rule(lambda q: q.grey_scale_bits, 6, 3, "too few grey levels: correct the exposure"),
-    _Rule(lambda q: q.iris_pupil_contrast, 30, _NEVER, "the pupil hardly shows: use near infrared"),
-    _Rule(
-        lambda q: q.iris_sclera_contrast, 5, _NEVER, "the iris's edge hardly shows: light it evenly"
-    ),
-    _Rule(lambda q: q.concentricity, 90, _NEVER, "the pupil is off centre: look at the camera"),
-)
+class _Greys(NamedTuple):
+    """Medians, from 0 to 255."""
+
+    sclera: float
+    iris: float
+    pupil: float
 
 
 def measure(grey: Grey, eye: Eye) -> Quality:
     """Measure an eye in its image. A deep image is first stretched over 8 bits."""
-    grey, limbus, pupil = to_uint8(grey), eye.limbus, eye.pupil
-    view = View.on(limbus.centre, _RADIUS / limbus.radius, _SHAPE)
-    picture, inside, (x, y) = view.cut(grey), view.inside(grey.shape), Box.of(_SHAPE).grid()
-    outer, inner = (ellipse.transformed(view.matrix) for ellipse in (limbus, pupil))
-    usable = (view.cut(eye.masks.usable.view(np.uint8)) > 0.5) & inside
-    reach, pupil_reach = outer.reach(x, y), inner.reach(x, y)
-    beside = inside & (reach > 1.1) & (reach < 1.25) & (np.abs(y - outer.y) < 0.4 * _RADIUS)
-    sclera, iris, black = (
-        float(np.median(picture[where] if where.any() else picture))
-        for where in (beside, usable, pupil_reach < 0.8)
-    )
-    weber = abs(iris - black) / (20 + black)
-    shares = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel() / grey.size
-    shares = shares[shares > 0]
-    height, width = grey.shape
-    margins = (
-        (min(limbus.x, width - 1 - limbus.x) / limbus.radius - 1) / 0.6,
-        (min(limbus.y, height - 1 - limbus.y) / limbus.radius - 1) / 0.2,
-    )
-    oval = np.mean([_ovalness(ellipse) for ellipse in (pupil, limbus)])
-    sharpness, motion_blur = _focus(picture, inside & (reach < 1.3))
+    grey = to_uint8(grey)
+    close = _close_up(grey, eye)
+    greys = _median_greys(close)
+    sharpness, motion_blur = _focus(close)
+    texture = texture_correlation(close.picture, close.usable, close.pupil, close.limbus)
+    off_centre = math.dist(eye.pupil.centre, eye.limbus.centre) / eye.limbus.radius
     return Quality(
-        usable_area=_percent(np.count_nonzero(usable) / (math.pi * (_RADIUS**2 - inner.radius**2))),
-        iris_sclera_contrast=_percent(abs(sclera - iris) / max(sclera + iris - 2 * black, 1)),
-        iris_pupil_contrast=_percent(weber / (0.75 + weber)),
-        pupil_circularity=_circularity(picture, usable, inner),
-        grey_scale_bits=float(-shares @ np.log2(shares)),
-        iris_radius_pixels=limbus.radius,
-        dilation=_percent(pupil.radius / limbus.radius),
-        concentricity=_percent(1 - math.dist(pupil.centre, limbus.centre) / limbus.radius),
-        margin=_percent(min(margins)),
+        usable_area=_usable_area(close),
+        iris_sclera_contrast=_iris_sclera_contrast(greys),
+        iris_pupil_contrast=_iris_pupil_contrast(greys),
+        pupil_circularity=_circularity(close),
+        grey_scale_bits=_entropy(grey),
+        iris_radius_pixels=eye.limbus.radius,
+        dilation=_percent(eye.pupil.radius / eye.limbus.radius),
+        concentricity=_percent(1 - off_centre),
+        margin=_margin(eye.limbus, grey.shape),
         sharpness=sharpness,
         motion_blur=motion_blur,
-        gaze_degrees=math.degrees(math.acos(math.exp(-abs(oval)))),
+        gaze_degrees=_gaze_degrees(eye),
+        texture=_percent(texture),
     )
 
 
@@ -131,31 +93,105 @@ def _percent(share: float) -> float:
     return 100 * min(max(float(share), 0.0), 1.0)
 
 
+def _close_up(grey: Grey, eye: Eye) -> _CloseUp:
+    view = View.on(eye.limbus.centre, _RADIUS / eye.limbus.radius, (_SIDE, _SIDE))
+    inside = view.inside(grey.shape)
+    return _CloseUp(
+        picture=view.cut(grey),
+        inside=inside,
+        usable=(view.cut(eye.masks.usable.view(np.uint8)) > 0.5) & inside,
+        pupil=eye.pupil.transformed(view.matrix),
+        limbus=eye.limbus.transformed(view.matrix),
+    )
+
+
+def _usable_area(close: _CloseUp) -> float:
+    ring = math.pi * (close.limbus.radius**2 - close.pupil.radius**2)
+    return _percent(np.count_nonzero(close.usable) / max(ring, 1))
+
+
+def _median_greys(close: _CloseUp) -> _Greys:
+    sparse = np.s_[::2, ::2]  # a quarter of the pixels gives the same medians
+    picture = close.picture[sparse]
+    x, y = (axis[sparse] for axis in Box.of(close.picture.shape).grid())
+
+    def median(where: Mask) -> float:
+        return float(np.median(picture[where] if where.any() else picture))
+
+    reach = close.limbus.reach(x, y)
+    is_level = np.abs(y - close.limbus.y) < _SCLERA_HALF_HEIGHT * _RADIUS
+    is_beside = is_level & (reach > _SCLERA_FROM) & (reach < _SCLERA_TO)
+    return _Greys(
+        sclera=median(is_beside & close.inside[sparse]),
+        iris=median(close.usable[sparse]),
+        pupil=median(close.pupil.reach(x, y) < _PUPIL_TO),
+    )
+
+
+def _iris_sclera_contrast(greys: _Greys) -> float:
+    above_pupil = greys.sclera + greys.iris - 2 * greys.pupil
+    return _percent(abs(greys.sclera - greys.iris) / max(above_pupil, 1))
+
+
+def _iris_pupil_contrast(greys: _Greys) -> float:
+    weber = abs(greys.iris - greys.pupil) / (_WEBER_OFFSET + greys.pupil)
+    return _percent(weber / (_WEBER_HALF + weber))
+
+
+def _entropy(grey: Grey) -> float:
+    step = max(1, int(math.sqrt(grey.size / _HISTOGRAM_PIXELS)))
+    sample = grey[::step, ::step]
+    shares = cv2.calcHist([sample], [0], None, [256], [0, 256]).ravel() / sample.size
+    shares = shares[shares > 0]
+    return float(-shares @ np.log2(shares))
+
+
+def _margin(limbus: Ellipse, shape: tuple[int, ...]) -> float:
+    height, width = shape
+    beside = min(limbus.x, width - 1 - limbus.x) / limbus.radius - 1
+    above_or_below = min(limbus.y, height - 1 - limbus.y) / limbus.radius - 1
+    return _percent(min(beside / _SIDE_MARGIN, above_or_below / _TOP_MARGIN))
+
+
+def _gaze_degrees(eye: Eye) -> float:
+    """A circle seen from an angle is flattened by that angle's cosine."""
+    ovalness = (_ovalness(eye.pupil) + _ovalness(eye.limbus)) / 2
+    flattening = math.exp(-abs(ovalness))
+    return math.degrees(math.acos(flattening))
+
+
 def _ovalness(ellipse: Ellipse) -> complex:
     """Two ellipses that are flattened across each other cancel out, as gaze flattens both alike."""
-    turn = 2 * ellipse.angle
-    return math.log(ellipse.a / ellipse.b) * complex(math.cos(turn), math.sin(turn))
+    return cmath.rect(math.log(ellipse.a / ellipse.b), 2 * ellipse.angle)
 
 
-def _focus(picture: Floats, near: Mask) -> tuple[float, float]:
-    """Sharpness and motion blur, from how much of each direction's edges a little blur removes."""
-    fine, coarse = (cv2.GaussianBlur(picture, (0, 0), sigma) for sigma in (1.0, 2.5))
-    powers = []
-    for level in (fine, coarse):  # of the Laplacian of Gaussian, and of its part in each direction
-        xx, xy, yy = (cv2.Sobel(level, -1, 2 - n, n)[near] for n in range(3))
-        parts = xx + yy, xx, yy, (xx + yy) / 2 + xy, (xx + yy) / 2 - xy
-        powers.append(np.array([np.sqrt(np.abs(part)).mean() ** 2 for part in parts]) + 1e-9)
-    whole, *directions = (powers[0] / powers[1] - 1).tolist()
-    return _percent(whole / 3), _percent(1 - min(directions) / max(*directions, 1e-9))
+def _focus(close: _CloseUp) -> tuple[float, float]:
+    """Sharpness and motion blur."""
+    strongest = strongest_edges_width(close.picture, close.inside, _RADIUS)
+    pupil = pupil_edge_widths(close.picture, close.usable, close.pupil, _RADIUS)
+    if pupil is None:
+        return _sharpness(strongest), 0.0
+    # Blurs add as variances. Motion widens one direction, but that alone is a noisy measure.
+    pupil_variance = pupil.overall * pupil.widest
+    width = math.sqrt(_PUPIL_WEIGHT * pupil_variance + (1 - _PUPIL_WEIGHT) * strongest**2)
+    narrowest = pupil.narrowest**2 + _NATURAL_WIDTH**2
+    widest = pupil.widest**2 + _NATURAL_WIDTH**2
+    return _sharpness(width), _percent(1 - narrowest / widest)
 
 
-def _circularity(picture: Floats, usable: Mask, pupil: Ellipse) -> float:
+def _sharpness(width: float) -> float:
+    return float(np.interp(width, list(_SHARPNESS_OF_WIDTH), list(_SHARPNESS_OF_WIDTH.values())))
+
+
+def _circularity(close: _CloseUp) -> float:
     """From the Fourier terms of the pupil's radius, traced on the image wherever it shows."""
-    points, outward = polar.rays(pupil, 128)
-    offsets = np.linspace(-0.25, 0.25, 21) * pupil.radius
-    steep = np.maximum(np.diff(polar.sample_rays(picture, points, outward, offsets)), 0) ** 4
-    found = steep @ (offsets[1:] + offsets[:-1]) / (2 * steep.sum(axis=1) + 1e-9)
-    shows = polar.sample_rays(usable.view(np.uint8), points, outward, offsets[-1:])[:, 0]
-    radii = np.hypot(*(points - pupil.centre).T) + found * shows
+    points, outward = polar.rays(close.pupil, 128)
+    offsets = np.linspace(-0.25, 0.25, 21) * close.pupil.radius
+    rises = np.diff(polar.sample_rays(close.picture, points, outward, offsets))
+    weights = np.maximum(rises, 0) ** 4  # so that the steepest rise all but decides
+    midpoints = (offsets[1:] + offsets[:-1]) / 2
+    edge_offsets = weights @ midpoints / (weights.sum(axis=1) + 1e-9)
+    shows = polar.sample_rays(close.usable.view(np.uint8), points, outward, offsets[-1:])[:, 0]
+    radii = np.hypot(*(points - close.pupil.centre).T) + edge_offsets * shows
     terms = np.abs(np.fft.rfft(radii / radii.mean())[1 : _HARMONICS + 1]) / len(radii)
-    return _percent(1 - 4 * math.sqrt(np.square(terms).sum()))
+    return _percent(1 - 4 * math.sqrt(np.square(terms).sum()))  # 4 spreads real pupils; by trial
