@@ -45,3 +45,8 @@ def test_noise_alone_is_no_edge():
 def test_the_strongest_edges_are_as_wide_as_their_blur(sigma, noise):
     width = strongest_edges_width(disc(sigma, sigma, noise), EVERYWHERE, IRIS_RADIUS)
     assert width == pytest.approx(sigma, abs=0.8)
+
+
+def test_noise_alone_has_no_sharp_edges():
+    grains = cv2.GaussianBlur(disc(2, 2, noise=15) - disc(2, 2), (0, 0), 1)
+    assert strongest_edges_width(grains, EVERYWHERE, IRIS_RADIUS) > 10

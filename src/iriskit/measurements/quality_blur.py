@@ -34,6 +34,7 @@ _DIRECTION_POWER = 8  # of the cosine that weighs a sector: half at 24 degrees f
 _FINE_SIGMA = 1.0  # % of the iris's radius
 _COARSE_SIGMA = 3.1  # % of the iris's radius
 _STRONGEST_SHARE = 0.02  # of the pixels
+_LEAST_PROMINENCE = 14  # their power over the median: 7 in pure noise, from 20 in a sharp eye
 _STRIDE = 7  # one pixel in so many is enough for a quantile
 _SOBEL_VARIANCE = 0.5  # pixels squared: the blur that Sobel's kernel adds
 
@@ -134,12 +135,19 @@ def _gradient(picture: Floats, inside: Mask, sigma: float) -> _Gradient:
 
 
 def _steepening(fine: _Gradient, coarse: _Gradient) -> float:
-    """The fine squared gradient over the coarse one, on the strongest edges and without noise."""
+    """The fine squared gradient over the coarse one, on the strongest edges and without noise.
+
+    It is 0 where no edge stands out from the noise.
+    """
     fine_power = np.square(fine.x) + np.square(fine.y)
     coarse_power = np.square(coarse.x) + np.square(coarse.y)
+    strongest = _strongest(coarse_power)
+    edge_power = float(coarse_power[strongest].mean())
+    if edge_power <= _LEAST_PROMINENCE * _quantile(coarse_power, 0.5):
+        return 0.0
     # Most pixels lie on no edge. Noise's power is exponential, so its median gives its mean.
     noise = _quantile(fine_power, 0.5) / math.log(2)
-    return _ratio_where_strongest(fine_power - noise, coarse_power)
+    return (float(fine_power[strongest].mean()) - noise) / edge_power
 
 
 def _slanted_steepening(fine: _Gradient, coarse: _Gradient) -> float:
@@ -148,14 +156,15 @@ def _slanted_steepening(fine: _Gradient, coarse: _Gradient) -> float:
     Nor do edges along rows and columns, such as those of an enlarged picture's square pixels.
     """
     coarse_product = coarse.x * coarse.y
-    fine_product = fine.x * fine.y
-    return _ratio_where_strongest(fine_product * np.sign(coarse_product), np.abs(coarse_product))
+    fine_product = fine.x * fine.y * np.sign(coarse_product)
+    strength = np.abs(coarse_product)
+    strongest = _strongest(strength)
+    return float(fine_product[strongest].mean() / (strength[strongest].mean() + 1e-9))
 
 
-def _ratio_where_strongest(fine: Floats, coarse: Floats) -> float:
-    """The places are chosen at the coarse scale, where noise is weak."""
-    strongest = coarse >= _quantile(coarse, 1 - _STRONGEST_SHARE)
-    return float(fine[strongest].sum() / (coarse[strongest].sum() + 1e-9))
+def _strongest(coarse: Floats) -> Mask:
+    """Edges are chosen at the coarse scale, where noise is weak."""
+    return coarse >= _quantile(coarse, 1 - _STRONGEST_SHARE)
 
 
 def _quantile(values: Floats, share: float) -> float:

@@ -20,6 +20,7 @@ _PERIODIC = "the iris code is mostly stripes: remove the flicker or moiré"
 _LEAST_BITS = 0.25  # of the encoder's `typical_bits`: about the least usable area of a picture
 _LEAST_FILTERED = 0.3  # correlation of neighbouring columns: 0 for random bits, 0.7 after a filter
 _DETAIL_COLUMNS = 3  # apart; about a quarter of the filters' wavelengths
+_MOST_REPEATED = 0.55  # correlation with itself; clean pictures' codes reach 0.42
 _LEAST_PERIOD = 16  # columns; nearer ones are alike through the filters alone
 
 
@@ -28,14 +29,13 @@ class _Limits(NamedTuple):
 
     most_around: float  # `_DETAIL_COLUMNS` apart
     least_across: float  # in neighbouring rows
-    most_repeated: float  # with the code turned or mirrored
 
 
 # For the encoders whose templates were saved without their faults. Each limit lies at the edge of
 # what real near-infrared pictures give, as `benchmarks/quality.py` measures them.
 _LIMITS = {
-    "learnt-1": _Limits(most_around=0.28, least_across=0.23, most_repeated=0.55),
-    "gabor-1": _Limits(most_around=0.22, least_across=0.53, most_repeated=0.6),
+    "learnt-1": _Limits(most_around=0.28, least_across=0.23),
+    "gabor-1": _Limits(most_around=0.22, least_across=0.53),
 }
 
 
@@ -56,7 +56,7 @@ def _faults_of_code(signs: Floats, limits: _Limits) -> tuple[str, ...]:
     if _correlation(signs, np.roll(signs, 1, axis=1)) < _LEAST_FILTERED:
         return ()  # no filter gave these bits, so they tell of no picture
     # Only the first is named, since each of these faults also upsets the later measures.
-    if _repetition(signs) > limits.most_repeated:
+    if _repetition(signs) > _MOST_REPEATED:
         return (_PERIODIC,)
     if _correlation(signs, np.roll(signs, _DETAIL_COLUMNS, axis=1)) > limits.most_around:
         return (_TOO_SMOOTH,)
