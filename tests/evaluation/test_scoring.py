@@ -51,7 +51,7 @@ def test_an_iris_labelled_as_a_disc_is_scored_as_one(eye, rendered):
 def test_the_default_model_keeps_its_accuracy_on_real_images(corpus):
     samples = [s for s in read_dataset(corpus, []) if s.split == "test" and s.is_labelled]
     summary = summarise(evaluate(iriskit.Segmenter(threads=1), samples))
-    # Floors a little under the figures of docs/benchmarks.md.
+    # Floors a little under the figures of docs/results/benchmarks.md.
     assert summary["interval"]["iris_iou"] >= 0.954
     assert summary["iitd"]["iris_iou"] >= 0.955
     assert summary["africa"]["usable_iou"] >= 0.907

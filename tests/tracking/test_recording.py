@@ -1,3 +1,4 @@
+import io
 from xml.etree import ElementTree
 
 import cv2
@@ -69,6 +70,19 @@ def test_what_is_no_camera_is_refused(wide):
     for source in (0, wide.image, np.dstack([wide.image] * 3), [(True, wide.image)]):
         with pytest.raises(TypeError, match="frame"):
             list(iriskit.track(source))
+
+
+@pytest.mark.parametrize("form", [io.BytesIO, bytes, bytearray, memoryview])
+def test_a_files_content_is_not_taken_for_frames(form):
+    with pytest.raises(TypeError, match="a video's path"):
+        iriskit.track(form(b"two\nlines"))
+
+
+def test_a_camera_may_have_a_method_named_read(wide):
+    class Camera(list):
+        read = list.pop
+
+    assert [row["status"] for row in iriskit.track(Camera([wide.image]))] == ["ok"]
 
 
 @pytest.mark.parametrize(

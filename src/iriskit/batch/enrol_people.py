@@ -105,7 +105,7 @@ class BulkEnrolment:
             if stamp and done and done.templates:
                 if file.name != name:  # a person's files come together
                     name = file.name
-                    enrolled = _templates_of(self._gallery, name)
+                    enrolled = self._gallery.templates_of(name)
                 hashes = {stamp.hash_of_template(template.bits) for template in enrolled}
                 if not hashes.issuperset(done.templates):
                     done = None
@@ -166,8 +166,3 @@ def _to_remember(files: list[_Encoded]) -> Iterator[tuple[Stamp, Done]]:
         if file.stamp:
             hashes = [file.stamp.hash_of_template(template.bits) for template in file.templates]
             yield file.stamp, Done(hashes, file.reasons)
-
-
-def _templates_of(gallery: Gallery, name: str) -> list[Template]:
-    with gallery._storage() as stored:
-        return [row.template(gallery.encoder) for row in stored.rows_of(key_of(name))]

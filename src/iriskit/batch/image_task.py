@@ -26,7 +26,6 @@ from iriskit.visualization.contact_sheet import ContactSheet
 from iriskit.visualization.overlay import overlay
 from iriskit.visualization.report.thumbnails import thumbnail
 
-SOURCE_IMAGE_FIELD = "source_image"  # a mask's text field: which of a record's images, from 0
 _QUICK_TO_READ = 16 << 20  # bytes; a larger file's header is checked before its checksum is taken
 
 
@@ -95,7 +94,7 @@ class _ImageFile:
             labels = eye.masks.labels()
             text = {layout.SOURCE_CHECKSUM_FIELD: str(self._checksum)}
             if len(self._images) > 1:
-                text[SOURCE_IMAGE_FIELD] = str(place)
+                text[layout.SOURCE_IMAGE_FIELD] = str(place)
             path = layout.mask(self._name, number)
             self._masks[path] = eye.to_png(labels, **text)
             row = row._replace(mask=path, thumbnail=thumbnail(image, (eye, labels)))

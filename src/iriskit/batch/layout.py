@@ -16,6 +16,7 @@ SUMMARIES = (RESULTS, REPORT)  # written last, from the rows of all inputs
 PROGRESS = ".iriskit-progress"
 EXPORT_MARKER = ".iriskit-export"  # marks a folder of exports, which are no inputs
 SOURCE_CHECKSUM_FIELD = "source_crc32"  # a mask's text field, by which to know its image again
+SOURCE_IMAGE_FIELD = "source_image"  # a mask's text field: which of a record's images, from 0
 
 MASKS = "masks"
 OVERLAYS = "overlays"

@@ -8,7 +8,6 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, TypeVar
 
 from iriskit.batch import layout
-from iriskit.batch.image_task import SOURCE_IMAGE_FIELD
 from iriskit.errors import InvalidFile, IriskitError, message_of
 from iriskit.eye import Eye, is_saved_eye
 from iriskit.io.files import checksum
@@ -119,7 +118,7 @@ def _place_of(mask_file: Path, result: Result, image_count: int) -> int:
     """Which of a file's images a mask belongs to."""
     if image_count == 1:
         return 0
-    place = read_text_field(mask_file, SOURCE_IMAGE_FIELD) or ""
+    place = read_text_field(mask_file, layout.SOURCE_IMAGE_FIELD) or ""
     if not place.isdecimal() or int(place) >= image_count:
         raise InvalidFile(
             f"{mask_file} was edited, and no longer says which image of {result.image} it belongs "

@@ -93,7 +93,10 @@ def _time_and_image(item: CameraFrame) -> tuple[float | None, ImageSource]:
 
 
 def _is_one_picture(source: object) -> bool:
-    """An array is iterable whether it is a stack of frames or a single picture."""
+    """A single picture is iterable too: by its file's lines or bytes, or its array's rows."""
+    is_open_file = hasattr(source, "readline")  # a camera may have a `read` too
+    if is_open_file or isinstance(source, bytes | bytearray | memoryview):
+        return True
     if not isinstance(source, np.ndarray):
         return False
     return source.ndim < 3 or (source.ndim == 3 and source.shape[2] in _CHANNEL_COUNTS)

@@ -21,6 +21,14 @@ def test_only_a_persons_own_eye_is_verified(gallery, templates):
         gallery.verify("cy", templates[0][1])
 
 
+def test_a_name_gives_its_own_templates(gallery, templates):
+    assert gallery.templates_of("ada") == [templates[0][0]]
+
+
+def test_an_unknown_name_has_no_templates(gallery):
+    assert gallery.templates_of("cy") == []
+
+
 def test_a_gallery_is_private(gallery):
     assert stat.S_IMODE(gallery.path.stat().st_mode) == 0o600
 

@@ -88,6 +88,12 @@ class Gallery:
             counts = Counter(row.name for row in stored.rows())
         return {name_of(key): counts[key] for key in sorted(counts)}
 
+    def templates_of(self, name: str) -> list[Template]:
+        """Those under a name. Empty if nobody is enrolled by it."""
+        key = key_of(name)
+        with self._storage() as stored:
+            return [row.template(self.encoder) for row in stored.rows_of(key)]
+
     def enroll(self, name: str, template: Template) -> bool:
         """Add a template, and tell whether it was new. It is on the disk when this returns.
 
@@ -117,9 +123,7 @@ class Gallery:
     def verify(self, name: str, template: Template | Iterable[Template]) -> Match:
         """How one template, or several of one person, compare with a name's. See `is_match`."""
         templates = self._checked_probes(template)
-        key = key_of(name)
-        with self._storage() as stored:
-            own = [row.template(self.encoder) for row in stored.rows_of(key)]
+        own = self.templates_of(name)
         if not own:
             raise self._unknown(name)
         return Probes(templates, len(own), self.false_match_rate).match(own, name)
