@@ -10,6 +10,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test test-oldest lint format bench bench-loader bench-tuning bench-robustness wheel-check \
 	bench-workloads bench-jitter bench-thumbnails damage-check \
+	bench-identity bench-duplicates bench-videos calibration \
 	bench-matching open-iris-check models detectors encoders ablation example clean
 
 demo: .venv/.installed  ## Render eyes, segment them and score the result, without torch
@@ -62,6 +63,17 @@ bench-robustness: .venv/.dev  ## Unlabelled eyes, reframed; and PICTURES, a fold
 bench-matching: .venv/.installed $(THEIRS)/.installed  ## Matching, beside open-iris's matcher
 	$(BIN)/python benchmarks/matching.py $(THEIRS)/bin/python
 
+bench-identity: .venv/.dev  ## Strangers who share a fault, both eyes, and the quality gate
+	$(BIN)/python benchmarks/strangers.py $(CORPUS)
+	$(BIN)/python benchmarks/both_eyes.py $(CORPUS)
+	$(BIN)/python benchmarks/quality.py $(CORPUS)
+
+bench-duplicates: .venv/.dev  ## Find the duplicates among 100,000 templates
+	$(BIN)/python benchmarks/duplicates.py
+
+bench-videos: .venv/.dev  ## Track real recordings
+	$(BIN)/python benchmarks/real_videos.py $(CORPUS)/videos
+
 open-iris-check: $(THEIRS)/.installed  ## The adapter, against the open-iris package
 	$(THEIRS)/bin/python tests/check_open_iris.py
 
@@ -110,8 +122,11 @@ detectors: .venv/.installed  ## The bundled boundary detectors
 	$(BIN)/iriskit train $(CORPUS) --engine boundary --out runs/detectors \
 		$(addprefix --set ,interval iitd africa mmu1 openeds lamp mmu2)
 
-encoders: .venv/.dev  ## The bundled encoders
-	$(BIN)/python tools/learn_encoder.py $(CORPUS) runs/encoders
+encoders: .venv/.dev  ## The network of the default encoder
+	$(BIN)/python tools/encoder/learn.py $(CORPUS) runs/encoder
+
+calibration: .venv/.dev  ## Fit how the templates of ENCODER compare, and store that in its file
+	PYTHONPATH=benchmarks $(BIN)/python tools/encoder/calibrate.py $(CORPUS) $(ENCODER)
 
 ablation: .venv/.dev  ## The experiments of the two-headed paper
 	$(BIN)/iriskit ablate $(CORPUS) --out runs/ablation --leave-out mmu1 --hold-out openeds:1

@@ -296,8 +296,12 @@ TABLES = (
             "`segment_files`": time_segment_files,
             "`iriskit segment`, a folder": command_on(folder, "segment {} --out out"),
             "the same again, with nothing to do": time_rerun,
-            "`iriskit enroll --people`": command_on(folder, "enroll out/new.db --people {}"),
+            "`iriskit encode`": command_on(folder, "encode {} --out out"),
+            "`iriskit enroll --people --skip-checks`": command_on(
+                folder, "enroll out/new.db --people {} --skip-checks"
+            ),
             "`iriskit export coco`": command_on(results, "export coco {} --out out"),
+            "`iriskit export iso`": command_on(results, "export iso {} --out out"),
             "`iriskit export osiris`": command_on(results, "export osiris {} --out out"),
             "`iriskit export unwrapped`": command_on(results, "export unwrapped {} --out out"),
         },

@@ -90,7 +90,7 @@ def cluster():
     count = FOLDER_SIZES[0]  # `folders` has left a folder of that name
     lines = {
         "`segment`": f"segment {count} --out out",
-        "`enroll`": f"enroll out/people.db --people {count}",
+        "`enroll`": f"enroll out/people.db --people {count} --skip-checks",
     }
     print_header(
         f"{count:,} images on Dask", "images a second and core", "client, ms an image", "scheduler"
