@@ -28,16 +28,16 @@ def enlarged(picture, view, grey):
     return cv2.warpAffine(picture, view.inverse, size, None, flags, cv2.BORDER_REPLICATE)
 
 
-def templates(grey):
+def templates(grey, encoder):
     eye = iriskit.segment(grey)
     small = thumbnail(ReducedImage.whole(grey), (eye, eye.masks.labels()))
     view = View(np.array(small["matrix"]), CARD).halved()
     from_thumbnail = enlarged(read_grey(base64.b64decode(small["picture"])), view, grey)
     only_shrunk = enlarged(view.cut(grey), view, grey)
     return Templates(
-        image=iriskit.encode(grey, eye),
-        thumbnail=iriskit.encode(from_thumbnail, eye),
-        shrunk=iriskit.encode(only_shrunk, eye),
+        image=iriskit.encode(grey, eye, encoder=encoder),
+        thumbnail=iriskit.encode(from_thumbnail, eye, encoder=encoder),
+        shrunk=iriskit.encode(only_shrunk, eye, encoder=encoder),
     )
 
 
@@ -56,7 +56,7 @@ def print_matches(title, probes, references, names):
     )
 
 
-def main(corpus):
+def main(corpus, encoder):
     with (corpus / "index.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["split"] == "test"]
     rows = [row for row in rows if row["set"] in ("interval", "iitd", "lamp")]
@@ -64,13 +64,14 @@ def main(corpus):
     names = []
     for row in rows[::2]:
         with contextlib.suppress(iriskit.IriskitError):
-            encoded.append(templates(read_grey(corpus / row["image"])))
+            encoded.append(templates(read_grey(corpus / row["image"]), encoder))
             names.append(f"{row['set']}/{row['subject']}/{row['eye']}")
-    print(f"{len(names)} images of {len(set(names))} eyes")
+    print(f"{encoder}: {len(names)} images of {len(set(names))} eyes")
     references = [each.image for each in encoded]
     print_matches("thumbnails", [each.thumbnail for each in encoded], references, names)
     print_matches("only shrunk", [each.shrunk for each in encoded], references, names)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for name in ("learnt-2", "learnt-1"):
+        main(Path(sys.argv[1]), name)

@@ -7,6 +7,7 @@ import pytest
 import iriskit
 from iriskit.recognition.encoder import encoder_names, load_encoder
 from iriskit.recognition.fitness import faults_of
+from iriskit.recognition.iris_code import iris_code
 from iriskit.recognition.template import Template
 from iriskit.synthetic.render import render_eye
 
@@ -26,7 +27,7 @@ def eye(image):
 def without_faults(image, eye, encoder):
     """A template as release 0.3.0 saved it."""
     grey = np.clip(image, 0, 255).round().astype(np.uint8)
-    bits = load_encoder(encoder).iris_code(grey, eye.masks.usable, eye.pupil, eye.limbus)
+    bits = iris_code(load_encoder(encoder), grey, eye, eye.masks.usable)
     return Template(encoder, bits)
 
 

@@ -6,7 +6,7 @@ import pytest
 import iriskit
 from iriskit.recognition import fusion
 from iriskit.recognition.encoder import load_encoder
-from iriskit.recognition.threshold import ROTATIONS
+from iriskit.recognition.threshold import INDEPENDENT_TRIES
 
 ENCODER = load_encoder("learnt-1")
 RATE = 0.05
@@ -34,7 +34,9 @@ def test_strangers_match_at_no_more_than_the_rate(probe_count, enrolled_count, m
     monkeypatch.setattr(fusion, "match_with", match_with)
     better_eyes = []  # of the strangers who match
     for _ in range(SEARCHES):
-        table[:] = rng.normal(0.5, ENCODER.spread, (ROTATIONS, *table.shape)).min(axis=0)
+        table[:] = rng.normal(
+            0.5, ENCODER.calibration.spread, (INDEPENDENT_TRIES, *table.shape)
+        ).min(axis=0)
         if probes.match(enrolled, "ada").is_match:
             better_eyes.append(table.min())
     assert len(better_eyes) / SEARCHES <= RATE

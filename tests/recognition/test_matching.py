@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 import iriskit
 from iriskit.evaluation.metrics.recognition import decidability, equal_error_rate, fnmr_at
-from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
+from iriskit.recognition.encoder import load_encoder
 
-SHAPE = load_encoder(DEFAULT_ENCODER).shape.words
+SHAPE = load_encoder("learnt-1").shape.words
 STORED = Path(__file__).parents[1] / "stored"
 
 
 def made(code, mask):
-    return iriskit.Template(DEFAULT_ENCODER, np.stack([code, mask], axis=1).astype("<u2").tobytes())
+    return iriskit.Template("learnt-1", np.stack([code, mask], axis=1).astype("<u2").tobytes())
 
 
 def random_code(seed):
@@ -61,12 +61,14 @@ def test_the_distance_is_the_normalised_share_of_differing_bits(seed, shift, hid
 def test_too_few_bits_in_common_are_never_a_match(mask):
     template = made(random_code(0), np.full_like(random_code(0), mask))
     match = iriskit.compare(template, template, false_match_rate=0.1)
-    assert (match.distance, match.rotation, match.is_match) == (1, 0, False)
+    assert match.distance == 1
+    assert match.rotation == 0
+    assert not match.is_match
 
 
 def test_a_lower_false_match_rate_tightens_the_threshold(templates):
     lax, strict = (iriskit.compare(*templates[0], false_match_rate=r) for r in (1e-3, 1e-9))
-    assert strict.threshold < lax.threshold < 0.44
+    assert strict.threshold < lax.threshold < 0.45
     with pytest.raises(ValueError, match="false-match rate"):
         iriskit.compare(*templates[0], false_match_rate=1)
 
@@ -79,7 +81,8 @@ def test_templates_of_different_encoders_are_refused(templates):
 def test_a_saved_template_is_small_private_and_checked(templates, tmp_path):
     templates[0][0].save(path := tmp_path / "a.iris")
     assert iriskit.Template.load(path) == templates[0][0]
-    assert (path.stat().st_size < 4000, stat.S_IMODE(path.stat().st_mode)) == (True, 0o600)
+    assert path.stat().st_size < 4000
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
     content = path.read_bytes()
     for damaged in (content[:-1], content[:-1] + bytes([content[-1] ^ 1]), b"", content[20:]):
         path.write_bytes(damaged)
@@ -100,10 +103,8 @@ def test_two_eyes_are_refused_until_one_is_chosen(rendered):
         iriskit.encode(pair)
     left, right = (iriskit.encode(pair, eye) for eye in iriskit.segment_all(pair))
     alone = iriskit.encode(rendered.image)
-    assert (iriskit.compare(left, alone).is_match, iriskit.compare(right, alone).is_match) == (
-        True,
-        False,
-    )
+    assert iriskit.compare(left, alone).is_match
+    assert not iriskit.compare(right, alone).is_match
 
 
 def test_an_iris_without_texture_is_unfit(eye):

@@ -62,6 +62,12 @@ class Quality:
         return self.usable_area * focus * min(ring, 1)
 
 
+def lacks_detail(quality: Quality) -> bool:
+    """Whether a picture is useless through blur or noise, which leave what all eyes share."""
+    rules = (rule for rule in _RULES if rule.measure in ("sharpness", "texture"))
+    return any(rule.useful.excludes(quality, rule.measure) for rule in rules)
+
+
 class _Range(NamedTuple):
     least: float = -math.inf
     most: float = math.inf

@@ -41,7 +41,7 @@ class Row(NamedTuple):
     message: str | None = None
     frame: int | None = None
     time_s: float | None = None
-    pupil_diameter: float | None = None
+    pupil_diameter: float | None = None  # the long axis, so not twice `pupil_radius`
     pupil_diameter_mm: float | None = None
     mm_per_pixel: float | None = None
     assumed_iris_mm: float | None = None

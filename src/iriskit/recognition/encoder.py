@@ -1,23 +1,19 @@
-"""An encoder is data: its filters, where they sample the rubber sheet, and its code's shape."""
+"""An encoder is data: how it turns a rubber sheet into bits, and how strangers' bits compare."""
 
 import functools
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from iriskit.errors import InvalidFile
-from iriskit.geometry.shapes import Ellipse, Floats, Mask
-from iriskit.io.pixels import Grey
+from iriskit.geometry.shapes import Floats
 from iriskit.models.weights import ENCODERS
-from iriskit.recognition.rubber_sheet import filter_around, relief, unwrap
 
-DEFAULT_ENCODER = "learnt-1"
+DEFAULT_ENCODER = "learnt-2"
 ROWS = 16  # of an iris code, from the pupil outward: the bits of the word that holds a column
-_LEAST_COVER = 0.8  # the share of a filter's energy that must fall on usable iris
-_FLAT = 1e-3  # a response under this is rounding, in a sheet whose texture has a strength of 1
 
 
 class CodeShape(NamedTuple):
@@ -37,48 +33,37 @@ class CodeShape(NamedTuple):
         return self.planes * 2 * self.columns * ROWS // 8
 
 
+class Calibration(NamedTuple):
+    """How an encoder's templates compare, as `tools/encoder/calibrate.py` measures it.
+
+    A z-score is the agreement of two codes, in standard deviations of independent bits.
+    """
+
+    spread: float  # of the distance between strangers at one rotation, fitted to its far tail
+    typical_bits: int  # in common between two templates
+    min_common_bits: int  # in common; with fewer, the distance is 1
+    first_plane_spread: float  # of that plane's z-score between strangers
+    # `chance.Signs` defines four signs that a pair agrees by chance. Their sum with these weights,
+    # less the allowance that sharp pictures need, divides the pair's agreement.
+    symmetry_weight: float
+    spread_weight: float
+    peak_weight: float
+    scarcity_weight: float
+    allowance: float
+    inner_weight: float  # 0 to 1: how much a match needs the inner ring, which a lens leaves clear
+
+
 @dataclass(frozen=True, eq=False)
 class Encoder:
+    """It has either `filters` or a `network`. The first plane also finds the rotation."""
+
     name: str
+    shape: CodeShape
     depths: Floats  # of the sheet's rows, two for each row of bits
-    columns: int
-    filters: Floats  # (planes, height, width); the first also finds the rotation
-    fragile: float  # a response under this share of the usual one could go either way
-    typical_bits: int  # in common between two templates
-    spread: float  # of the distance between strangers at one rotation, fitted to its far tail
-
-    @property
-    def shape(self) -> CodeShape:
-        return CodeShape(len(self.filters), self.columns)
-
-    def iris_code(self, grey: Grey, usable: Mask, pupil: Ellipse, limbus: Ellipse) -> bytes:
-        """The bits for the usable texture between two ellipses."""
-        texture, cover = unwrap(grey, usable, pupil, limbus, self.depths, self.columns)
-        return self.code_of_sheet(texture, cover)
-
-    def code_of_sheet(self, texture: Floats, cover: Floats) -> bytes:
-        sheet = relief(texture, cover)
-        planes = []
-        for kernel in self.filters:
-            energy = np.square(kernel) / np.square(kernel).sum()
-            response = self._filtered(sheet, kernel)
-            mask = self._filtered(cover, energy) > _LEAST_COVER
-            strength = np.abs(response)
-            fragile_below = self.fragile * strength[mask].mean() if mask.any() else 0
-            mask &= strength > fragile_below + _FLAT
-            planes.append([(response > 0) & mask, mask])
-        return _packed(np.array(planes))
-
-    def _filtered(self, sheet: Floats, kernel: Floats) -> Floats:
-        return filter_around(sheet, kernel).reshape(ROWS, 2, self.columns).mean(axis=1)
-
-
-def _packed(planes: NDArray[np.bool_]) -> bytes:
-    """Bits of shape (planes, 2, rows, columns), as a template stores them."""
-    columns = np.swapaxes(planes, -1, -2)
-    # From the top on, so that the first half of the columns is the right half of the iris.
-    columns = np.roll(columns, planes.shape[-1] // 4, axis=-2)
-    return np.packbits(columns, axis=-1, bitorder="little").tobytes()
+    corrects_sheet: bool  # for hidden outlines, the gaze and the camera's pattern
+    calibration: Calibration
+    filters: Floats | None = None  # (planes, height, width)
+    network: Path | None = None  # an ONNX file
 
 
 @functools.cache
@@ -93,6 +78,15 @@ def load_encoder(name: str) -> Encoder:
             f"There is no encoder {name!r}; this iriskit has {', '.join(encoder_names())}. "
             "If a newer one made the template, upgrade."
         )
-    fields = json.loads((ENCODERS / f"{name}.json").read_text())
-    arrays = {key: np.array(fields[key], np.float32) for key in ("depths", "filters")}
-    return Encoder(name, **fields | arrays)
+    path = ENCODERS / f"{name}.json"
+    fields = json.loads(path.read_text())
+    has_filters = "filters" in fields
+    return Encoder(
+        name,
+        CodeShape(fields["planes"], fields["columns"]),
+        np.array(fields["depths"], np.float32),
+        fields["corrects_sheet"],
+        Calibration(**fields["calibration"]),
+        filters=np.array(fields["filters"], np.float32) if has_filters else None,
+        network=None if has_filters else path.with_suffix(".onnx"),
+    )

@@ -9,9 +9,11 @@ from iriskit.geometry.shapes import Mask
 from iriskit.io.image import ImageSource, describe
 from iriskit.io.pixels import Grey
 from iriskit.measurements.quality import Quality
+from iriskit.measurements.quality_limits import lacks_detail
 from iriskit.recognition.captures import Capture, Choice, Place, given_capture, only_capture
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
-from iriskit.recognition.template import FEWEST_BITS, Side, Template
+from iriskit.recognition.iris_code import iris_code
+from iriskit.recognition.template import Side, Template
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.options import SegmenterOptions
 
@@ -57,18 +59,22 @@ def assess(
 
 def encode_capture(capture: Capture, quality: Quality, encoder: str) -> Encoded:
     """A template that carries the capture's side, and the faults of its `quality`."""
-    bare = encode_eye(capture.picture.grey, capture.eye, encoder, capture.name)
+    bare = encode_eye(capture.picture.grey, capture.eye, quality, encoder, capture.name)
     template = replace(bare, side=capture.side, faults=quality.faults)
     return Encoded(template, capture.place, quality)
 
 
-def encode_eye(grey: Grey, eye: Eye, encoder: str, name: str, mask: Mask | None = None) -> Template:
+def encode_eye(
+    grey: Grey, eye: Eye, quality: Quality, encoder: str, name: str, mask: Mask | None = None
+) -> Template:
     """The template of an eye's `usable` texture, or of that under another `mask`."""
     usable = eye.masks.usable if mask is None else mask
-    bits = load_encoder(encoder).iris_code(grey, usable, eye.pupil, eye.limbus)
+    loaded = load_encoder(encoder)
+    bits = iris_code(loaded, grey, eye, usable, lacks_detail=lacks_detail(quality))
     template = Template(encoder, bits)
-    if template.usable_bits < FEWEST_BITS:
-        raise UnfitImage(f"In {name}, next to none of the iris shows: open the eye wider.")
+    if template.usable_bits < loaded.calibration.min_common_bits:
+        advice = "; ".join(quality.faults) or "open the eye wider"
+        raise UnfitImage(f"In {name}, next to none of the iris shows: {advice}.")
     return template
 
 

@@ -17,7 +17,9 @@ _TOO_SMOOTH = "the iris code has no fine detail: the picture was out of focus"
 _NOISE = "the iris code is noise: the picture showed no pattern"
 _PERIODIC = "the iris code is mostly stripes: remove the flicker or moiré"
 
-_LEAST_BITS = 0.25  # of the encoder's `typical_bits`: about the least usable area of a picture
+_MIN_SHARE_OF_TYPICAL_BITS = (
+    0.25  # of the encoder's `typical_bits`: about the least usable area of a picture
+)
 _LEAST_FILTERED = 0.3  # correlation of neighbouring columns: 0 for random bits, 0.7 after a filter
 _DETAIL_COLUMNS = 3  # apart; about a quarter of the filters' wavelengths
 _MOST_REPEATED = 0.55  # correlation with itself; clean pictures' codes reach 0.42
@@ -45,7 +47,10 @@ def faults_of(template: Template) -> tuple[str, ...]:
         return template.faults
     if template.encoder not in encoder_names():
         return ()
-    if template.usable_bits < _LEAST_BITS * load_encoder(template.encoder).typical_bits:
+    if (
+        template.usable_bits
+        < _MIN_SHARE_OF_TYPICAL_BITS * load_encoder(template.encoder).calibration.typical_bits
+    ):
         return (_TOO_FEW_BITS,)
     if template.encoder not in _LIMITS:
         return ()

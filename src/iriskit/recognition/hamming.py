@@ -1,37 +1,31 @@
 """Masked Hamming distances over rotations, as compiled kernels.
 
-A template is an array of (planes, 2, words): each plane's code and mask, four columns to a word.
 `rotated` holds the probe at every shift, with the probe itself in the middle.
 """
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from iriskit.parallel.compiled import kernel
-from iriskit.recognition.template import FEWEST_BITS
+from iriskit.recognition.chance import signs_of_chance, symmetry, weighed
+from iriskit.recognition.encoder import Calibration
+from iriskit.recognition.kernel_types import CODE, MASK, Array, EachWord, count_ones
 
-Array = NDArray[Any]
-CODE = 0
-MASK = 1
 ROUGH_SHIFTS = 14  # columns each way, of which every second is tried; 20 degrees of 256 columns
 FINE_SHIFTS = 2  # columns each way from the best of those
 _FINE_STEPS = 2 * FINE_SHIFTS + 1
-# Standard deviations of independent bits. Chosen by trial: few strangers reach it, so the fine
-# search costs little, and a pair below it is far from any threshold.
-_REFINE_ABOVE_Z = 6.5
 
 
-@intrinsic
-def _popcount(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+class Cutoffs(NamedTuple):
+    """Which pairs are worth each further step of the search."""
 
-
-count_ones: Any = _popcount  # Numba supplies its first argument
+    drop_below_z: float  # of the first plane; such a pair is left at a half. 0 drops none.
+    refine_above_z: float  # of the first plane
+    refine_within: float  # or a distance at the rough rotation
+    weigh_within: float  # a distance, within which a pair's own chance level is measured
 
 
 @njit(inline="always")
@@ -84,26 +78,27 @@ def _rotate(template: Array, shift: int, out: Array) -> None:
 
 
 @njit(inline="always")
-def _normalised(differing: int, common: int, typical: int) -> float:
+def _normalised(differing: int, common: int, calibration: Calibration) -> float:
     """Daugman's distance: the fewer the bits, the nearer it is held to a half."""
-    if common < FEWEST_BITS:
+    if common < calibration.min_common_bits:
         return 1.0
-    return 0.5 - (0.5 - differing / common) * math.sqrt(min(common / typical, 1))
+    return 0.5 - (0.5 - differing / common) * math.sqrt(min(common / calibration.typical_bits, 1))
 
 
 @njit(inline="always")
-def _distance_at(
-    rotated: Array, shift: int, gallery: Array, other: int, typical: int, words: int
-) -> float:
-    right = _count_half(rotated, shift, gallery, other, 0, words)
-    left = _count_half(rotated, shift, gallery, other, 1, words)
-    return _normalised(right[0] + left[0], right[1] + left[1], typical)
+def _count_whole(first: Array, i: int, second: Array, j: int, words: int) -> tuple[int, int]:
+    right = _count_half(first, i, second, j, 0, words)
+    left = _count_half(first, i, second, j, 1, words)
+    return right[0] + left[0], right[1] + left[1]
 
 
 @kernel
-def distance_at(rotated: Array, shift: int, gallery: Array, other: int, typical: int) -> float:
-    """The distance at one rotation of the whole iris."""
-    return _distance_at(rotated, shift, gallery, other, typical, gallery.shape[3])
+def distance_at(
+    rotated: Array, shift: int, gallery: Array, other: int, calibration: Calibration
+) -> float:
+    """The plain distance at one rotation of the whole iris."""
+    differing, common = _count_whole(rotated, shift, gallery, other, gallery.shape[3])
+    return _normalised(differing, common, calibration)
 
 
 @njit(inline="always")
@@ -131,7 +126,7 @@ def _fine_distance(
     gallery: Array,
     other: int,
     is_reversed: bool,
-    typical: int,
+    calibration: Calibration,
     words: int,
 ) -> float:
     """Each half of the iris may take its own shift, which makes up for a misplaced centre."""
@@ -152,38 +147,58 @@ def _fine_distance(
         for left in range(max(0, right - FINE_SHIFTS), min(_FINE_STEPS, right + FINE_SHIFTS + 1)):
             differing = counts[0, right, 0] + counts[1, left, 0]
             common = counts[0, right, 1] + counts[1, left, 1]
-            nearest = min(nearest, _normalised(differing, common, typical))
+            nearest = min(nearest, _normalised(differing, common, calibration))
     return nearest
 
 
-def search(rotated: Array, gallery: Array, typical: int, least_z: float) -> tuple[Array, Array]:
+def search(
+    rotated: Array, gallery: Array, symmetries: Array, calibration: Calibration, cutoffs: Cutoffs
+) -> tuple[Array, Array]:
     """The distance from a probe to each of a gallery, and the index of the rough rotation.
 
-    A pair whose first plane agrees by less than `least_z` is left at a half.
+    `symmetries` keeps what `chance.symmetry` gave for the gallery's templates, and is 0 where that
+    has not been needed yet.
     """
-    # A tuple's length is part of its type, so Numba unrolls the loops for this shape of code.
-    return _search(rotated, gallery, typical, least_z, (False,) * gallery.shape[3])
+    each_word = (False,) * gallery.shape[3]
+    return _search(rotated, gallery, symmetries, calibration, cutoffs, each_word)
 
 
 @kernel
 def _search(
-    rotated: Array, gallery: Array, typical: int, least_z: float, each_word: tuple[bool, ...]
+    rotated: Array,
+    gallery: Array,
+    symmetries: Array,
+    calibration: Calibration,
+    cutoffs: Cutoffs,
+    each_word: EachWord,
 ) -> tuple[Array, Array]:
     distances = np.full(len(gallery), 0.5, np.float32)
     shifts = np.zeros(len(gallery), np.int8)
-    probe = rotated[len(rotated) // 2]
+    middle = len(rotated) // 2
+    probe = rotated[middle]
+    probe_symmetry = 0.0
     words = len(each_word)
     for other in range(len(gallery)):
         # Ties and the seam between the halves must not depend on which template is the probe.
         is_reversed = _comes_after(probe, gallery[other])
         rough, z_squared = _rough_rotation(rotated, gallery, other, is_reversed, words)
         shifts[other] = rough
-        if least_z > 0 and z_squared < least_z * least_z:
+        if cutoffs.drop_below_z > 0 and z_squared < cutoffs.drop_below_z**2:
             continue
-        if z_squared < _REFINE_ABOVE_Z * _REFINE_ABOVE_Z:
-            distances[other] = _distance_at(rotated, rough, gallery, other, typical, words)
-        else:
-            distances[other] = _fine_distance(
-                rotated, rough, gallery, other, is_reversed, typical, words
+        differing, common = _count_whole(rotated, rough, gallery, other, words)
+        distance = _normalised(differing, common, calibration)
+        if z_squared >= cutoffs.refine_above_z**2 or distance < cutoffs.refine_within:
+            distance = _fine_distance(
+                rotated, rough, gallery, other, is_reversed, calibration, words
             )
+        if distance < cutoffs.weigh_within:
+            probe_symmetry = probe_symmetry or symmetry(probe, each_word)
+            symmetries[other] = symmetries[other] or symmetry(gallery[other], each_word)
+            both = probe_symmetry * symmetries[other]
+            if is_reversed:
+                signs = signs_of_chance(gallery[other], probe, middle - rough, both, each_word)
+            else:
+                signs = signs_of_chance(probe, gallery[other], rough - middle, both, each_word)
+            distance = weighed(distance, signs, calibration)
+        distances[other] = distance
     return distances, shifts

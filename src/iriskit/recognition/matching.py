@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,17 @@ from iriskit.recognition.encoder import CodeShape, Encoder, load_encoder
 from iriskit.recognition.template import Template
 from iriskit.recognition.threshold import FALSE_MATCH_RATE, match_threshold
 
+if TYPE_CHECKING:
+    from iriskit.recognition.hamming import Cutoffs
+
 Packed = NDArray[np.uint64]  # (templates, planes, 2, words)
 BLOCK = 8192  # templates that one thread takes at a time: some milliseconds of work
-# The first plane's least z-score, for each unit of distance below a half. It lost no match on
-# `train` and `val`.
-_PREFILTER = 50
+# A pair is dropped where its first plane shows less than this share of what a match needs. That
+# lost no match on `train` and `val`.
+_PREFILTER = 0.43
+# Spreads, of the first plane or of all. Few strangers reach it, and a match lies far above it.
+_REFINE_ABOVE = 2.8
+_WEIGHED_RATE = 0.01  # pairs that would match at this false-match rate have their chance measured
 _WORTH_THREADS = 4096  # pairs; fewer take less time than starting threads does
 
 
@@ -95,13 +102,16 @@ def scan(
     """
     from iriskit.recognition import hamming  # Numba is slow to import
 
-    typical = load_encoder(probes[0].encoder).typical_bits
-    least_z = 0.0 if limit is None else _PREFILTER * (0.5 - limit)
+    encoder = load_encoder(probes[0].encoder)
+    cutoffs = cutoffs_for(encoder, limit)
+    symmetries = [np.zeros(len(block)) for block in blocks]
     starts = [0, *itertools.accumulate(map(len, blocks))]
 
     def search_block(job: tuple[int, int]) -> None:
         row, block = job
-        found, _ = hamming.search(rotations(probes[row]), blocks[block], typical, least_z)
+        found, _ = hamming.search(
+            rotations(probes[row]), blocks[block], symmetries[block], encoder.calibration, cutoffs
+        )
         table[row, starts[block] : starts[block + 1]] = found
 
     jobs = itertools.product(range(len(probes)), range(len(blocks)))
@@ -120,10 +130,25 @@ def match_with(probe: Template, bits: bytes, threshold: float, name: str | None 
     encoder = load_encoder(probe.encoder)
     other = pack([bits], encoder.shape)
     rotated = rotations(probe)
-    found, shifts = hamming.search(rotated, other, encoder.typical_bits, 0.0)
+    found, shifts = hamming.search(
+        rotated, other, np.zeros(1), encoder.calibration, cutoffs_for(encoder)
+    )
     distance = found.item()
     rotation = 0.0 if distance == 1 else _rotation(rotated, other, shifts.item(), encoder)
     return Match(distance, rotation, threshold, name)
+
+
+def cutoffs_for(encoder: Encoder, limit: float | None = None) -> "Cutoffs":
+    from iriskit.recognition.hamming import Cutoffs
+
+    calibration = encoder.calibration
+    spreads_to_match = 0.0 if limit is None else (0.5 - limit) / calibration.spread
+    return Cutoffs(
+        drop_below_z=_PREFILTER * spreads_to_match * calibration.first_plane_spread,
+        refine_above_z=_REFINE_ABOVE * calibration.first_plane_spread,
+        refine_within=0.5 - _REFINE_ABOVE * calibration.spread,
+        weigh_within=match_threshold(encoder, _WEIGHED_RATE),
+    )
 
 
 def _rotation(rotated: Packed, other: Packed, rough: int, encoder: Encoder) -> float:
@@ -131,12 +156,14 @@ def _rotation(rotated: Packed, other: Packed, rough: int, encoder: Encoder) -> f
     from iriskit.recognition import hamming
 
     shifts = range(rough - hamming.FINE_SHIFTS - 1, rough + hamming.FINE_SHIFTS + 2)
-    nearby = [hamming.distance_at(rotated, at, other, 0, encoder.typical_bits) for at in shifts]
+    found = [hamming.distance_at(rotated, at, other, 0, encoder.calibration) for at in shifts]
+    # A network that works on every second column agrees a little better at even shifts.
+    nearby = np.convolve(found, [1, 2, 1], "valid").tolist()
     best = min(range(1, len(nearby) - 1), key=nearby.__getitem__)
     before, least, after = nearby[best - 1 : best + 2]
     curvature = before + after - 2 * least
     fraction = min(max((before - after) / (2 * curvature), -1), 1) if curvature > 0 else 0.0
-    return (shifts[best] - len(rotated) // 2 + fraction) * 2 * math.pi / encoder.columns
+    return (shifts[best + 1] - len(rotated) // 2 + fraction) * 2 * math.pi / encoder.shape.columns
 
 
 def rotations(probe: Template) -> Packed:

@@ -18,7 +18,6 @@ Side = Literal["left", "right"]  # the person's own
 
 FORMAT_VERSION = 2  # 2 added the side and the faults, and has a checksum of all fields
 SIDES: tuple[Side, ...] = get_args(Side)
-FEWEST_BITS = 900  # that two templates must have in common: an eighth of what open eyes share
 MAGIC = b"iriskit template\n"
 _LARGEST_FILE = 1 << 16  # bytes; far more than any encoder needs
 

@@ -13,8 +13,8 @@ _ASSUMED_FRAME_RATE = 30  # frames a second, a common camera's, where there are 
 def mark_blinks(frames: Iterable[list[Row]]) -> Iterator[Row]:
     """Each frame's rows with `blink` filled in. The eyes must have their numbers.
 
-    A blink is a short time without an open eye, with an open eye before and after it. Its rows are
-    held back until it has ended.
+    A blink is a short time without an open eye, with an open eye before and after it. A wink is
+    none while the other eye is in view. A blink's rows are held back until it has ended.
     """
     usual = _UsualOpenness()
     held: list[Row] = []
@@ -27,7 +27,8 @@ def mark_blinks(frames: Iterable[list[Row]]) -> Iterator[Row]:
             if usual.is_known and not has_open_eye:
                 held += rows
                 continue
-            yield from _marked(held, is_blink=usual.is_known)
+            has_reopened_in_time = usual.is_known  # or else it was forgotten above
+            yield from _marked(held, is_blink=has_reopened_in_time)
             held = []
             yield from _marked(rows, is_blink=False)
     except Exception:  # a camera has failed, but the frames before that count

@@ -22,7 +22,9 @@ from iriskit.tracking.tracker import Tracker
 
 Chunk: TypeAlias = list[tuple[int, Frame]]  # frames in a row, each with its number
 
-_CHUNK_FRAMES = 49  # fewer than a tracker remembers, so an eye seen ahead is looked for to the end
+# With the glances ahead, fewer than the tracker's `_LOST_FRAMES`: an eye that is seen ahead is then
+# looked for to the chunk's end.
+_CHUNK_FRAMES = 49
 _CHUNK_BYTES = 64_000_000  # of pixels; large frames end a chunk sooner, which bounds the memory
 
 

@@ -23,14 +23,21 @@ class VideoOptions:
 
 
 def rows_of_frame(
-    file: str | None, number: int, frame: Frame, eyes: Mapping[int, Eye], options: VideoOptions
+    file: str | None,
+    frame_number: int,
+    frame: Frame,
+    eyes: Mapping[int, Eye],
+    options: VideoOptions,
 ) -> list[Row]:
     """A row for each eye, in the order of their numbers, or else one that says why none shows."""
     if eyes:
-        rows = [eye_row(file, eye, eyes[eye], options.scale) for eye in sorted(eyes)]
+        rows = [
+            eye_row(file, eye_number, eyes[eye_number], options.scale)
+            for eye_number in sorted(eyes)
+        ]
     elif frame.grey is None:
         rows = [empty_row(file, "unreadable")]
     else:
         rows = [empty_row(file, "no_eye")]
-    seconds = number / options.frame_rate if options.frame_rate else frame.time
-    return [row._replace(frame=number, time_s=seconds) for row in rows]
+    seconds = frame_number / options.frame_rate if options.frame_rate else frame.time
+    return [row._replace(frame=frame_number, time_s=seconds) for row in rows]

@@ -22,7 +22,7 @@ _FASTEST_GLIDE = 0.1  # iris radii in a frame, by trial; a quicker move is a jum
 class _Track(NamedTuple):
     pupil: Ellipse  # where it was last seen
     expected_limbus: Ellipse  # in the next frame
-    last_seen: int  # the number of that frame
+    last_seen: int  # in steps of the tracker, which count glances ahead too
 
 
 class Tracker:
@@ -40,14 +40,14 @@ class Tracker:
             self._models = ModelPair(self._engine, _fast_engine(options))
         self._eye_numbers = EyeNumbers()
         self._tracks: dict[int, _Track] = {}  # by the eye's number, the most lately seen first
-        self._frame = 0
+        self._steps = 0
 
     def __call__(self, frame: ImageSource) -> list[Eye]:
         return list(self.numbered_eyes(frame).values())
 
     def numbered_eyes(self, frame: ImageSource) -> dict[int, Eye]:
         """As a call, with each eye under the number that it keeps."""
-        is_due = self._frame % _SEARCH_EVERY == 0
+        is_due = self._steps % _SEARCH_EVERY == 0
         return self.step(read_grey(frame), search=is_due, check=is_due)
 
     def step(self, grey: Grey, *, search: bool = False, check: bool = False) -> dict[int, Eye]:
@@ -58,12 +58,12 @@ class Tracker:
         if self._models is None:
             eyes = self._engine(grey)  # the other engines work at one size, so a crop saves nothing
         else:
-            self._models.start_frame(self._frame)
+            self._models.start_frame(self._steps)
             eyes = self._follow_tracks(self._models, grey, check=check)
             eyes += self._find_others(self._models, grey, eyes, search=search)
         numbered = self._numbered(eyes)
         self._update_tracks(numbered)
-        self._frame += 1
+        self._steps += 1
         return dict(sorted(numbered.items(), key=lambda item: item[1].limbus.x))
 
     def _follow_tracks(self, models: ModelPair, grey: Grey, *, check: bool) -> list[Eye]:
@@ -101,12 +101,12 @@ class Tracker:
         tracks = {}
         for number, eye in eyes.items():
             expected = _expected_limbus(eye, self._tracks.get(number))
-            tracks[number] = _Track(eye.pupil, expected, self._frame)
+            tracks[number] = _Track(eye.pupil, expected, self._steps)
         # A lost track costs a search in every frame. So when a camera moves on to the other eye,
         # the first is given up: no more eyes are looked for than were known at once.
         for number, track in self._tracks.items():
             has_room = len(tracks) < len(self._tracks)
-            is_recent = self._frame - track.last_seen < _LOST_FRAMES
+            is_recent = self._steps - track.last_seen < _LOST_FRAMES
             if number not in tracks and has_room and is_recent:
                 tracks[number] = track
         self._tracks = tracks

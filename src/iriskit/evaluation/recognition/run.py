@@ -62,11 +62,11 @@ def _encode(sample: Sample, segmenter: Segmenter, encoder: Encoder, lash_mask: b
     if eye is None:
         return Encoded()
     mask = eye.masks.usable if lash_mask else eye.masks.iris
+    quality = measure(grey, eye)
     try:
-        template = encode_eye(grey, eye, encoder.name, str(sample.image), mask)
+        template = encode_eye(grey, eye, quality, encoder.name, str(sample.image), mask)
     except UnfitImage:
         return Encoded()
-    quality = measure(grey, eye)
     return Encoded(template, quality.score, passes_gate=not quality.faults)
 
 

@@ -59,7 +59,7 @@ def _eyes(templates: Sequence[Template]) -> Iterator[list[Template]]:
 
 def _is_clear(template: Template) -> bool:
     """Whether it shows enough of an iris to be like any other clear picture of it."""
-    least_bits = _CLEAR_SHARE * load_encoder(template.encoder).typical_bits
+    least_bits = _CLEAR_SHARE * load_encoder(template.encoder).calibration.typical_bits
     return template.usable_bits >= least_bits and not faults_of(template)
 
 

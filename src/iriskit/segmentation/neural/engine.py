@@ -122,7 +122,8 @@ class NeuralEngine:
         height, width = prediction.view.shape
         middle = (width - 1) / 2, (height - 1) / 2
         off_centre = math.dist(in_view.centre, middle) / in_view.radius
-        off_scale = abs(math.log(2 * in_view.radius / self._close_radius))  # maps are half size
+        input_radius = 2 * in_view.radius  # the maps are half the input's size
+        off_scale = abs(math.log(input_radius / self._close_radius))
         return off_scale < leeway * _SCALE_TOLERANCE and off_centre < leeway * _CENTRE_TOLERANCE
 
     def _is_confirmed(self, grey: Grey, eye: Eye) -> bool:
