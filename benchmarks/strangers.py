@@ -3,7 +3,7 @@
 strangers.py CORPUS
 
 It takes the first picture of each eye of `lamp` and `mmu2`, in `test` and `val`, and segments it
-anew under each fault. The eye's second picture stays clean, and should still match it.
+anew under each fault. It should still match the clean first picture, and the eye's second.
 """
 
 import sys
@@ -63,10 +63,11 @@ def under_faults(samples, kinds):
             shots.setdefault((sample.set, sample.subject, sample.eye), []).append(sample.image)
     firsts = [read_grey(paths[0]) for paths in shots.values()]
     eyes = [iriskit.segment(grey) for grey in firsts]
+    originals = [templates_of(grey) for grey in firsts]
     clean = [templates_of(read_grey(paths[1])) for paths in shots.values()]
     numbers = range(len(shots))
     print(f"{len(shots)} eyes, {len(shots) * (len(shots) - 1) // 2:,} pairs of strangers.\n")
-    titles = [f"{what}, `{name}`" for what in ("strangers", "found") for name in ENCODERS]
+    titles = [f"{what}, `{name}`" for what in ("strangers", "% found") for name in ENCODERS]
     print(f"| fault | {' | '.join(titles)} |\n| --- |{' ---: |' * len(titles)}")
     for title, fault in kinds.items():
 
@@ -76,7 +77,10 @@ def under_faults(samples, kinds):
 
         made = list(map_in_threads(spoilt, numbers))
         cells = [f"{false_matches(encoder, made, numbers):,}" for encoder in ENCODERS]
-        cells += [f"{found_share(encoder, made, clean):.0%}" for encoder in ENCODERS]
+        cells += [
+            " / ".join(f"{100 * found_share(encoder, made, own):.0f}" for own in (originals, clean))
+            for encoder in ENCODERS
+        ]
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 

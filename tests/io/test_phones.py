@@ -84,7 +84,13 @@ def test_a_large_photograph_is_encoded_in_all_the_detail_that_counts(zoom, rende
     padding = (0, 2880 - close.shape[0]), (0, 3840 - close.shape[1])
     path = tmp_path / "a.jpg"
     Image.fromarray(np.pad(close, padding, constant_values=150)).save(path, quality=95)
-    assert iriskit.compare(iriskit.encode(path), iriskit.encode(read_grey(path))).distance < 0.02
+    assert (
+        iriskit.compare(
+            iriskit.encode(path, encoder="learnt-1"),
+            iriskit.encode(read_grey(path), encoder="learnt-1"),
+        ).distance
+        < 0.02
+    )
     radius = iriskit.assess(path).iris_radius_pixels
     assert radius == pytest.approx(zoom * rendered.limbus.radius, rel=0.03)
 

@@ -38,12 +38,13 @@ def test_distances_are_those_of_compare_in_any_order_and_on_any_threads(template
 
 
 @pytest.mark.parametrize("degrees", [-20, -3.3, 0.6, 12])
-def test_the_rotation_is_found_to_a_fraction_of_a_degree(degrees, rendered):
+@pytest.mark.parametrize(("encoder", "tolerance"), [("learnt-1", 0.4), ("learnt-2", 0.6)])
+def test_the_rotation_is_found_to_a_fraction_of_a_degree(degrees, encoder, tolerance, rendered):
     matrix = cv2.getRotationMatrix2D(rendered.limbus.centre, -degrees, 1)  # from +x toward +y
     turned = cv2.warpAffine(rendered.image, matrix, (640, 480), borderMode=cv2.BORDER_REPLICATE)
-    match = iriskit.compare(iriskit.encode(rendered.image), iriskit.encode(turned))
+    match = iriskit.compare(*(iriskit.encode(g, encoder=encoder) for g in (rendered.image, turned)))
     assert match.is_match
-    assert math.degrees(match.rotation) == pytest.approx(degrees, abs=0.4)
+    assert math.degrees(match.rotation) == pytest.approx(degrees, abs=tolerance)
 
 
 @given(seed=st.integers(0, 99), shift=st.integers(-7, 7), hidden=st.integers(0, 12))

@@ -36,27 +36,19 @@ FAULTS = {
     "banding": stripes(30, 14, np.pi / 2),
     "moire": stripes(30, 11, 0.4),
     "spokes": spokes,
+    "motion": lambda grey, eye: cv2.blur(grey, (41, 1)),
 }
 
 
 @pytest.fixture(scope="module")
 def people():
-    """The same build of eye for all, each with another's iris, so that faults line up."""
-    grey = render_eye(0, difficulty=0).image.astype(np.float32)
-    eye = iriskit.segment(grey)
-    level = np.median(grey[eye.masks.usable])
-    pictures = []
-    for seed in range(STRANGERS):
-        noise = np.random.default_rng(seed).normal(size=grey.shape).astype(np.float32)
-        texture = cv2.GaussianBlur(noise, (0, 0), 1.8)
-        pictures.append(np.where(eye.masks.iris, level + 5 * texture / texture.std(), grey))
-    return pictures, eye
+    pictures = [render_eye(seed, difficulty=0).image for seed in range(STRANGERS)]
+    return [(np.float32(grey), iriskit.segment(grey)) for grey in pictures]
 
 
 def templates_under(fault, people, encoder):
-    pictures, eye = people
     made = []
-    for grey in pictures:
+    for grey, eye in people:
         try:
             made.append(iriskit.encode(fault(grey, eye), eye, encoder=encoder))
         except iriskit.UnfitImage:
@@ -76,7 +68,15 @@ def test_strangers_do_not_match_through_a_shared_fault(fault, encoder, people):
 
 
 def test_the_default_encoder_leaves_a_printed_lens_out(people):
-    assert matching_pairs(templates_under(printed_lens, people, "learnt-2")) == 0
+    def outer_bits(templates):
+        return sum(
+            int(word >> 10).bit_count() for one in templates for word in one.words[:, 1].flat
+        )
+
+    clean = templates_under(lambda grey, eye: grey, people, "learnt-2")
+    under_lens = templates_under(printed_lens, people, "learnt-2")
+    assert outer_bits(under_lens) < 0.1 * outer_bits(clean)
+    assert matching_pairs(under_lens) == 0
 
 
 @pytest.mark.parametrize("encoder", encoder_names())

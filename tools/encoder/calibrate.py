@@ -28,6 +28,7 @@ from iriskit.recognition.threshold import FALSE_MATCH_RATE, INDEPENDENT_TRIES, m
 SETS = ("lamp", "mmu2")
 TAIL = 1e-3  # the false-match rate at which the spread is fitted; the weights see to lower ones
 FITTED = ("symmetry_weight", "spread_weight", "peak_weight", "scarcity_weight", "allowance")
+MARGIN = 1.05  # on a new spread: a network tells its own training people apart a little too well
 MOST_PAIRS = 8000  # of one kind; more are sampled
 FALSE_MATCH_COST = 100  # of a stranger who matches under a fault, against 1 for a missed match
 TRIALS = 1500
@@ -127,7 +128,9 @@ def calibrate(encoder, clean, faulty):
     for name, pairs in {**dict(zip(SETS, genuine, strict=True)), **strangers}.items():
         plain = pairs.share * len(pairs.distances)
         print(f"{name}: {plain:.3%} match, and {pairs.matched(calibration, threshold):.3%} weighed")
-    return calibration
+    if encoder.calibration.spread:
+        return calibration
+    return calibration._replace(spread=round(MARGIN * calibration.spread, 4))
 
 
 def table_of(encoder, samples, fault=None):
