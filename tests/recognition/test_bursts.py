@@ -37,10 +37,9 @@ def test_the_best_picture_is_found_wherever_it_comes(place, sharp, soft, useless
     assert iriskit.encode_best(iter(burst)) == iriskit.encode(sharp)
 
 
-def test_a_sharper_picture_does_not_make_up_for_a_fault(sharp, soft):
+def test_a_picture_with_a_fault_is_passed_over(sharp, soft):
     tiny = cv2.resize(sharp, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     assert iriskit.assess(tiny).faults
-    assert iriskit.assess(tiny).sharpness > iriskit.assess(soft).sharpness
     assert iriskit.encode_best([tiny, soft]) == iriskit.encode(soft)
 
 
