@@ -19,7 +19,7 @@ from iriskit.io.listing import VIDEO_SUFFIXES
 
 def time_and_print(title, path):
     """A row of the table. The command fails the benchmark if a video shows no eye at all."""
-    taken = command_seconds(f"segment {path} --out out", repeats=3)
+    taken = command_seconds(f"segment {path} --out out", repeats=1)
     with Path("out/results.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     eye_rows = [row for row in rows if row["status"] == "ok"]
