@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Packed = NDArray[np.uint64]  # (templates, planes, 2, words)
 BLOCK = 8192  # templates that one thread takes at a time: some milliseconds of work
 # A pair is dropped where its first plane shows less than this share of what a match needs. That
-# lost no match on `train` and `val`.
+# lost no match on `val`.
 _PREFILTER = 0.43
 # Spreads, of the first plane or of all. Few strangers reach it, and a match lies far above it.
 _REFINE_ABOVE = 2.8
