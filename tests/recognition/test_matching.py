@@ -69,7 +69,7 @@ def test_too_few_bits_in_common_are_never_a_match(mask):
 
 def test_a_lower_false_match_rate_tightens_the_threshold(templates):
     lax, strict = (iriskit.compare(*templates[0], false_match_rate=r) for r in (1e-3, 1e-9))
-    assert strict.threshold < lax.threshold < 0.45
+    assert strict.threshold < lax.threshold < 0.44
     with pytest.raises(ValueError, match="false-match rate"):
         iriskit.compare(*templates[0], false_match_rate=1)
 

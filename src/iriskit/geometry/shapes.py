@@ -1,5 +1,6 @@
 """Boxes, ellipses and parabolas, in pixels, with the centre of the top-left pixel at (0, 0)."""
 
+import cmath
 import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -141,6 +142,11 @@ class Ellipse:
     def radius(self) -> float:
         """The radius of the circle of equal area."""
         return math.sqrt(self.a * self.b)
+
+    @property
+    def ovalness(self) -> complex:
+        """The log of the axes' ratio, turned by twice the angle: stretches then add up."""
+        return cmath.rect(math.log(self.a / self.b), 2 * self.angle)
 
     @property
     def _shape_matrix(self) -> tuple[float, float, float]:

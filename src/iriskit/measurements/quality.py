@@ -4,7 +4,6 @@ They are modelled on ISO/IEC 29794-6, as two public implementations compute it. 
 texture and gaze are our own.
 """
 
-import cmath
 import math
 from typing import NamedTuple
 
@@ -155,14 +154,9 @@ def _margin(limbus: Ellipse, shape: tuple[int, ...]) -> float:
 
 def _gaze_degrees(eye: Eye) -> float:
     """A circle seen from an angle is flattened by that angle's cosine."""
-    ovalness = (_ovalness(eye.pupil) + _ovalness(eye.limbus)) / 2
+    ovalness = (eye.pupil.ovalness + eye.limbus.ovalness) / 2
     flattening = math.exp(-abs(ovalness))
     return math.degrees(math.acos(flattening))
-
-
-def _ovalness(ellipse: Ellipse) -> complex:
-    """Two ellipses that are flattened across each other cancel out, as gaze flattens both alike."""
-    return cmath.rect(math.log(ellipse.a / ellipse.b), 2 * ellipse.angle)
 
 
 def _focus(close: _CloseUp) -> tuple[float, float]:

@@ -19,11 +19,6 @@ _SHARED_SHAPE = 0.5  # how much of the other outline's ovalness a hidden part is
 _NATURAL_OVALNESS = 0.05  # seen head on, irises and pupils are about this far from round
 
 
-def ovalness(ellipse: Ellipse) -> complex:
-    """The log of the axes' ratio, turned by twice the angle: stretches then add up as numbers."""
-    return cmath.rect(math.log(ellipse.a / ellipse.b), 2 * ellipse.angle)
-
-
 def stretch(oval: complex) -> Floats:
     """The 2x3 map that gives a circle this ovalness, and keeps its area and does not turn it."""
     half = abs(oval) / 2
@@ -34,7 +29,7 @@ def stretch(oval: complex) -> Floats:
 
 def foreshortening(pupil: Ellipse, limbus: Ellipse) -> complex:
     """The ovalness that a sideways gaze or oblong pixels have given both outlines."""
-    shared = (ovalness(pupil) + ovalness(limbus)) / 2
+    shared = (pupil.ovalness + limbus.ovalness) / 2
     return shared * abs(shared) ** 2 / (abs(shared) ** 2 + _NATURAL_OVALNESS**2)
 
 
@@ -52,7 +47,7 @@ def _through_arc(outline: Ellipse, iris: Mask, beside: float, *, like: Ellipse) 
     if not _LEAST_ARC < arc < 1:
         return outline
     # Where `like`'s shape is a circle, a pull toward a circle is a pull toward that shape.
-    shape = _SHARED_SHAPE * ovalness(like)
+    shape = _SHARED_SHAPE * like.ovalness
     rounded = points @ stretch(-shape)[:, :2].T
     hidden_share = 1 - arc
     fitted = fit_ellipse(rounded, shows + _HIDDEN_WEIGHT, roundness=hidden_share**2)
