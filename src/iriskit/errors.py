@@ -10,7 +10,11 @@ class InvalidImage(IriskitError):
 
 
 class EyeNotFound(IriskitError):
-    """The image is readable but shows no open eye."""
+    """The image is readable but shows no open eye. `is_shut` says whether it shows a shut one."""
+
+    def __init__(self, message: str = "", *, is_shut: bool = False) -> None:
+        super().__init__(message)
+        self.is_shut = is_shut
 
 
 class UnfitImage(IriskitError):

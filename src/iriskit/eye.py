@@ -4,9 +4,9 @@ import json
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ from iriskit.io.atomic import write_whole
 from iriskit.io.image import read_text_field
 from iriskit.masks import Masks, labels_png, read_labels_png
 
+Side: TypeAlias = Literal["left", "right"]  # the person's own, as photographed
+
 FORMAT_VERSION = 2  # of a saved eye
 _TEXT_KEY = "iriskit"  # the PNG's text field that holds all but the masks, as JSON
 _MIN_EYE_DISTANCE = 1.5  # iris radii between the centres of two eyes; by trial
@@ -26,12 +28,27 @@ _MIN_EYE_DISTANCE = 1.5  # iris radii between the centres of two eyes; by trial
 class Eye:
     """One eye in an image. Coordinates are pixels of the image as it is displayed."""
 
-    pupil: Ellipse  # the whole outline, also where a lid hides it
-    limbus: Ellipse
+    # Whole outlines, also where a lid hides a part. None where no edge shows, but never both.
+    pupil: Ellipse | None
+    limbus: Ellipse | None
     upper_lid: Parabola | None  # None where the lid is not seen
     lower_lid: Parabola | None
     masks: Masks
     confidence: float  # 0 to 1
+    side: Side | None = None  # None where unsure
+    # Without a limbus, the circle that the engine looked at closely. It is no measurement.
+    looked_at: Ellipse | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.pupil is None and self.limbus is None:
+            raise ValueError("An eye needs a pupil or a limbus.")
+
+    @property
+    def place(self) -> Ellipse:
+        """About where the iris lies, and how large it is: for ordering, following and cropping."""
+        place = self.limbus or self.looked_at or self.pupil
+        assert place is not None
+        return place
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the eye as a palette PNG of `masks.labels()`, with the rest in a text field.
@@ -56,12 +73,14 @@ class Eye:
     def to_full_size(self, matrix: Floats, shape: tuple[int, int]) -> "Eye":
         """The eye in an image of `shape`, of which a view with this 2x3 matrix showed it."""
         return Eye(
-            pupil=self.pupil.to_full_size(matrix),
-            limbus=self.limbus.to_full_size(matrix),
+            pupil=self.pupil and self.pupil.to_full_size(matrix),
+            limbus=self.limbus and self.limbus.to_full_size(matrix),
             upper_lid=self.upper_lid and self.upper_lid.to_full_size(matrix),
             lower_lid=self.lower_lid and self.lower_lid.to_full_size(matrix),
             masks=self.masks.to_full_size(matrix, shape),
             confidence=self.confidence,
+            side=self.side,
+            looked_at=self.looked_at and self.looked_at.to_full_size(matrix),
         )
 
     @classmethod
@@ -89,15 +108,35 @@ class Eye:
             raise InvalidFile(f"{path} is damaged, or is not an eye saved by iriskit.") from error
 
 
+@dataclass(frozen=True)
+class ShutEye:
+    """Closed lids, which were seen as such. They leave nothing to measure."""
+
+    place: Ellipse  # a circle of about the iris's size, on the middle of the lids' seam
+    confidence: float  # 0 to 1
+    side: Side | None = None
+
+    def to_full_size(self, matrix: Floats, shape: tuple[int, int]) -> "ShutEye":
+        """As `Eye.to_full_size`."""
+        return replace(self, place=self.place.to_full_size(matrix))
+
+
+Sighting: TypeAlias = Eye | ShutEye  # what an engine reports
+
+
+def open_eyes(sightings: Iterable[Sighting]) -> list[Eye]:
+    return [seen for seen in sightings if isinstance(seen, Eye)]
+
+
 def is_saved_eye(path: Path) -> bool:
     """Whether an image file has the text field of `Eye.save`. Paint programs drop it."""
     return read_text_field(path, _TEXT_KEY) is not None
 
 
-def is_another_eye(limbus: Ellipse, eyes: Iterable[Eye]) -> bool:
+def is_another_eye(place: Ellipse, eyes: Iterable[Sighting]) -> bool:
     """Whether an iris lies too far from each of these eyes to be the same one."""
     for eye in eyes:
-        larger_radius = max(eye.limbus.radius, limbus.radius)
-        if math.dist(limbus.centre, eye.limbus.centre) <= _MIN_EYE_DISTANCE * larger_radius:
+        larger_radius = max(eye.place.radius, place.radius)
+        if math.dist(place.centre, eye.place.centre) <= _MIN_EYE_DISTANCE * larger_radius:
             return False
     return True

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, NotRequired, Self, TypeAlias, TypedDict
 
-from iriskit.eye import Eye
+from iriskit.eye import Eye, Side
 from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.measurements.millimetres import Scale
 from iriskit.measurements.openness import openness
 
 Status: TypeAlias = Literal["ok", "no_eye", "unreadable"]
+State: TypeAlias = Literal["open", "partial", "closed", "lost"]
 RowDict: TypeAlias = dict[str, Any]  # a row as users get it: a value or None for each column
 
 
@@ -47,6 +48,11 @@ class Row(NamedTuple):
     assumed_iris_mm: float | None = None
     openness: float | None = None
     blink: int | None = None  # 0 or 1 in a video
+    side: Side | None = None
+    state: State | None = None
+    torsion_degrees: float | None = None  # from +x toward +y, since the first open frame
+    gaze_x_degrees: float | None = None
+    gaze_y_degrees: float | None = None
     thumbnail: Thumbnail | None = None  # no column: it travels with its row to the report
 
     def to_dict(self) -> RowDict:

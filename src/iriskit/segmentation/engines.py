@@ -3,19 +3,19 @@
 The confidence that each engine asks of an eye is in `thresholds.py`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from iriskit.eye import Eye
+from iriskit.eye import Sighting
 from iriskit.io.pixels import Grey
 from iriskit.masks import IRIS_MASKS, MASK_NAMES
 from iriskit.models.weights import DETECTORS, NETWORK
 from iriskit.segmentation.neural.engine import NeuralEngine
 from iriskit.segmentation.pushpull.engine import PushPullEngine
 
-Engine: TypeAlias = Callable[[Grey], list[Eye]]
+Engine: TypeAlias = Callable[[Grey], Sequence[Sighting]]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from iriskit.errors import EyeNotFound
-from iriskit.eye import Eye
+from iriskit.eye import Eye, Sighting, open_eyes
 from iriskit.io.image import ImageSource, ReducedImage, describe, images_in, read_reduced
 from iriskit.models.weights import model_path
 from iriskit.segmentation.engines import ENGINES
@@ -83,29 +83,44 @@ class Segmenter:
         Of several eyes it is the surest. Raises `InvalidImage`, `EyeNotFound` or
         `FileNotFoundError`.
         """
-        if eye := self.surest(image):
+        sightings = self.sightings(image)
+        if eye := _surest(sightings):
             return eye
-        raise eye_not_found(describe(image))
+        raise eye_not_found(describe(image), is_shut=bool(sightings))
 
     def surest(self, image: ImageSource) -> Eye | None:
         """As a call, but None where there is no eye."""
-        return max(self.all(image), key=lambda eye: eye.confidence, default=None)
+        return _surest(self.sightings(image))
 
     def all(self, image: ImageSource) -> list[Eye]:
         """Every eye in the image, from left to right. There may be none.
 
         A record of several images gives the eyes of each in turn.
         """
-        return [eye for one in images_in(image) for eye in self.all_in(read_reduced(one))]
+        return open_eyes(self.sightings(image))
 
     def all_in(self, image: ReducedImage) -> list[Eye]:
         """The same for an image that has been read."""
-        eyes = sorted(self.engine(image.grey), key=lambda eye: eye.limbus.x)
+        return open_eyes(self.sightings_in(image))
+
+    def sightings(self, image: ImageSource) -> list[Sighting]:
+        """As `all`, with the shut eyes too, if the engine can see them."""
+        return [seen for one in images_in(image) for seen in self.sightings_in(read_reduced(one))]
+
+    def sightings_in(self, image: ReducedImage) -> list[Sighting]:
+        """The same for an image that has been read."""
+        sightings = sorted(self.engine(image.grey), key=lambda seen: seen.place.x)
         if image.step == 1:
-            return eyes
-        return [eye.to_full_size(image.matrix, image.shape) for eye in eyes]
+            return sightings
+        return [seen.to_full_size(image.matrix, image.shape) for seen in sightings]
 
 
-def eye_not_found(name: str) -> EyeNotFound:
+def _surest(sightings: list[Sighting]) -> Eye | None:
+    return max(open_eyes(sightings), key=lambda eye: eye.confidence, default=None)
+
+
+def eye_not_found(name: str, *, is_shut: bool = False) -> EyeNotFound:
     """The error for the image of this name."""
+    if is_shut:
+        return EyeNotFound(f"No open eye was found in {name}: the eye is shut.", is_shut=True)
     return EyeNotFound(f"No open eye was found in {name}.")
