@@ -120,6 +120,9 @@ class Masks:
     They are products of five regions: the opening between the lids, the whole limbus and pupil
     discs, lashes and reflections. An engine that knows the first and the last two `on_iris_only`
     has None for `eyeball`, `eyelashes` and `reflections`.
+
+    Without a pupil, `pupil` is None and `iris` is the whole visible disc. Without a limbus nothing
+    tells iris from sclera, so `iris`, `usable` and `eyeball` are None.
     """
 
     def __init__(
@@ -133,6 +136,8 @@ class Masks:
         reflections: Region,
         on_iris_only: bool = False,
     ) -> None:
+        if limbus is None and pupil is None:
+            raise ValueError("Masks need a pupil or a limbus.")
         self.shape = shape
         self.on_iris_only = on_iris_only
         self._opening = opening
@@ -142,14 +147,21 @@ class Masks:
         self._reflections = reflections
 
     @classmethod
-    def from_labels(cls, labels: NDArray[np.uint8], *, on_iris_only: bool = False) -> Self:
-        """The inverse of `labels`."""
+    def from_labels(
+        cls,
+        labels: NDArray[np.uint8],
+        *,
+        on_iris_only: bool = False,
+        has_pupil: bool = True,
+        has_limbus: bool = True,
+    ) -> Self:
+        """The inverse of `labels`, which cannot tell a hidden part from one that was not seen."""
         classes = labels & _CLASS_BITS
         return cls(
             (labels.shape[0], labels.shape[1]),
             opening=Bitmap(classes >= SCLERA),
-            limbus=Bitmap(classes >= IRIS),
-            pupil=Bitmap(classes == PUPIL),
+            limbus=Bitmap(classes >= IRIS) if has_limbus else None,
+            pupil=Bitmap(classes == PUPIL) if has_pupil else None,
             lashes=Bitmap(labels & LASH > 0),
             reflections=Bitmap(labels & REFLECTION > 0),
             on_iris_only=on_iris_only,
@@ -158,17 +170,23 @@ class Masks:
     @cached_property
     def eyeball(self) -> Mask | None:
         """All between the lids: sclera, iris and pupil."""
-        return None if self.on_iris_only else self._draw([self._opening])
+        if self.on_iris_only or self._limbus is None:
+            return None
+        return self._draw([self._opening])
 
     @cached_property
-    def iris(self) -> Mask:
+    def iris(self) -> Mask | None:
         """The iris ring between the lids, with the lashes and reflections on it."""
-        return self._draw([self._limbus, self._opening], without=[self._pupil])
+        if self._limbus is None:
+            return None
+        return self._draw(self._disc, without=self._hole)
 
     @cached_property
-    def pupil(self) -> Mask:
+    def pupil(self) -> Mask | None:
         """The pupil between the lids."""
-        return self._draw([self._pupil, self._limbus, self._opening])
+        if self._pupil is None:
+            return None
+        return self._draw([self._pupil, *self._disc])
 
     @cached_property
     def eyelashes(self) -> Mask | None:
@@ -181,30 +199,37 @@ class Masks:
         return None if self.on_iris_only else self._draw([self._reflections])
 
     @cached_property
-    def usable(self) -> Mask:
+    def usable(self) -> Mask | None:
         """`iris` less `eyelashes` and `reflections`: the texture that recognition may use."""
-        return self._draw(
-            [self._limbus, self._opening], without=[self._pupil, self._lashes, self._reflections]
-        )
+        if self._limbus is None:
+            return None
+        return self._draw(self._disc, without=[*self._hole, self._lashes, self._reflections])
 
     def labels(self) -> NDArray[np.uint8]:
-        """Every mask in one array: 1 sclera, 2 iris, 3 pupil, plus 4 for a lash, 8 for a glint."""
+        """Every mask in one array: 1 sclera, 2 iris, 3 pupil, plus 4 for a lash, 8 for a glint.
+
+        A part whose mask is None has no pixel.
+        """
         labels = np.zeros(self.shape, np.uint8)
 
         def add(value: int, within: Sequence[Region], without: Sequence[Region] = ()) -> None:
             box, part = self._draw_in_box(within, without)
             labels[box.slices] += part.view(np.uint8) * np.uint8(value)
 
+        disc = self._disc
+        around_pupil = BACKGROUND
         # The classes nest, so each adds its difference to the one around it.
-        disc = [self._limbus, self._opening]
-        add(SCLERA, disc if self.on_iris_only else [self._opening])
-        add(IRIS - SCLERA, disc)
-        add(PUPIL - IRIS, [self._pupil, *disc])
+        if self._limbus is not None:
+            add(SCLERA, disc if self.on_iris_only else [self._opening])
+            add(IRIS - SCLERA, disc)
+            around_pupil = IRIS
+        if self._pupil is not None:
+            add(PUPIL - around_pupil, [self._pupil, *disc])
         for flag, noise in ((LASH, self._lashes), (REFLECTION, self._reflections)):
-            if self.on_iris_only:
-                add(flag, [*disc, noise], without=[self._pupil])
-            else:
+            if not self.on_iris_only:
                 add(flag, [noise])
+            elif self._limbus is not None:
+                add(flag, [*disc, noise], without=self._hole)
         return labels
 
     def to_full_size(self, matrix: Floats, shape: tuple[int, int]) -> "Masks":
@@ -212,8 +237,8 @@ class Masks:
         return Masks(
             shape,
             opening=self._opening.to_full_size(matrix),
-            limbus=self._limbus.to_full_size(matrix),
-            pupil=self._pupil.to_full_size(matrix),
+            limbus=self._limbus and self._limbus.to_full_size(matrix),
+            pupil=self._pupil and self._pupil.to_full_size(matrix),
             lashes=self._lashes.to_full_size(matrix),
             reflections=self._reflections.to_full_size(matrix),
             on_iris_only=self.on_iris_only,
@@ -221,6 +246,16 @@ class Masks:
 
     def __repr__(self) -> str:
         return f"Masks(shape={self.shape})"
+
+    @property
+    def _disc(self) -> list[Region]:
+        """The regions that iris and pupil lie within."""
+        return [self._opening] if self._limbus is None else [self._limbus, self._opening]
+
+    @property
+    def _hole(self) -> list[Region]:
+        """The regions that the iris lies outside."""
+        return [] if self._pupil is None else [self._pupil]
 
     def _draw(self, within: Sequence[Region], without: Sequence[Region] = ()) -> Mask:
         """The pixels that lie in all of some regions, and in none of others."""
