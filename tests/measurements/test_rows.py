@@ -12,7 +12,8 @@ HEADER = (
     "upper_lid_x,upper_lid_y,upper_lid_curvature,upper_lid_angle,"
     "lower_lid_x,lower_lid_y,lower_lid_curvature,lower_lid_angle,"
     "width,height,mask,message,frame,time_s,"
-    "pupil_diameter,pupil_diameter_mm,mm_per_pixel,assumed_iris_mm,openness,blink"
+    "pupil_diameter,pupil_diameter_mm,mm_per_pixel,assumed_iris_mm,openness,blink,"
+    "side,state,torsion_degrees,gaze_x_degrees,gaze_y_degrees"
 )
 
 

@@ -27,9 +27,11 @@ class Scale:
         """The iris diameter that gives the scale, or None if the scale was measured."""
         return None if self.mm_per_pixel else self._iris_diameter_mm
 
-    def mm_per_pixel_at(self, limbus: Ellipse) -> float:
+    def mm_per_pixel_at(self, limbus: Ellipse | None) -> float | None:
         """The scale at an eye. It uses the long axis, which a sideways gaze does not shorten."""
-        return self.mm_per_pixel or self._iris_diameter_mm / (2 * limbus.a)
+        if self.mm_per_pixel or limbus is None:
+            return self.mm_per_pixel
+        return self._iris_diameter_mm / (2 * limbus.a)
 
     @property
     def _iris_diameter_mm(self) -> float:

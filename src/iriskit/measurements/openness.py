@@ -1,24 +1,50 @@
-"""How open an eye is."""
+"""How open an eye is, and how much of each outline shows."""
 
 import numpy as np
 
 from iriskit.eye import Eye
 from iriskit.geometry.shapes import Ellipse, Parabola
 
+_OUTLINE_POINTS = 48  # a share is then known to 2%
 
-def openness(eye: Eye) -> float:
-    """The share of the iris's height that shows between the lids, from 0 to 1."""
-    # In iris radii from its centre. A lid that is not seen hides nothing.
+
+def openness(eye: Eye) -> float | None:
+    """The share of the iris's height that shows between the lids, or None without a limbus."""
+    if eye.limbus is None:
+        return None
+    return share_of_height(eye.limbus, eye.upper_lid, eye.lower_lid)
+
+
+def share_of_height(disc: Ellipse, upper_lid: Parabola | None, lower_lid: Parabola | None) -> float:
+    """The share of a disc's height that shows between the lids, from 0 to 1."""
+    # In radii from its centre. A lid that is not seen hides nothing.
     shown_above = 1.0
     shown_below = 1.0
-    if eye.upper_lid:
-        shown_above = min(_radii_below(eye.upper_lid, eye.limbus), 1)
-    if eye.lower_lid:
-        shown_below = min(-_radii_below(eye.lower_lid, eye.limbus), 1)
+    if upper_lid:
+        shown_above = min(_radii_below(upper_lid, disc), 1)
+    if lower_lid:
+        shown_below = min(-_radii_below(lower_lid, disc), 1)
     return max((shown_above + shown_below) / 2, 0.0)
 
 
-def _radii_below(lid: Parabola, limbus: Ellipse) -> float:
-    """How far below a lid the iris's centre lies, in iris radii; negative above it."""
-    x, y = np.array(limbus.centre)
-    return float(lid.below(x, y)) / limbus.radius
+def share_of_outline(
+    outline: Ellipse,
+    upper_lid: Parabola | None,
+    lower_lid: Parabola | None,
+    shape: tuple[int, int],
+) -> float:
+    """The share of an outline that lies between the lids, in an image of this (height, width)."""
+    height, width = shape
+    x, y = outline.points(_OUTLINE_POINTS).T
+    shows = (x >= 0) & (x <= width - 1) & (y >= 0) & (y <= height - 1)
+    if upper_lid:
+        shows &= upper_lid.below(x, y) > 0
+    if lower_lid:
+        shows &= lower_lid.below(x, y) < 0
+    return np.count_nonzero(shows) / _OUTLINE_POINTS
+
+
+def _radii_below(lid: Parabola, disc: Ellipse) -> float:
+    """How far below a lid a disc's centre lies, in its radii; negative above it."""
+    x, y = np.array(disc.centre)
+    return float(lid.below(x, y)) / disc.radius

@@ -1,16 +1,19 @@
 """`Row`: one line of `results.csv`. To add a column, add a field and fill it in `eye_row`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, NotRequired, Self, TypeAlias, TypedDict
 
-from iriskit.eye import Eye, Side
+from iriskit.eye import Eye, ShutEye, Side
 from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.measurements.millimetres import Scale
-from iriskit.measurements.openness import openness
+from iriskit.measurements.openness import openness, share_of_height, share_of_outline
 
 Status: TypeAlias = Literal["ok", "no_eye", "unreadable"]
 State: TypeAlias = Literal["open", "partial", "closed", "lost"]
 RowDict: TypeAlias = dict[str, Any]  # a row as users get it: a value or None for each column
+
+_LEAST_PUPIL_OUTLINE = 0.6  # the share that must show for a size; by trial
 
 
 class Thumbnail(TypedDict):
@@ -110,10 +113,17 @@ def empty_row(file: str | None, status: Status, message: str | None = None) -> R
     return Row(file=file, eye=None, status=status, message=message)
 
 
+def shut_eye_row(file: str | None, number: int | None, eye: ShutEye) -> Row:
+    return Row(file=file, eye=number, status="no_eye", side=eye.side, state="closed")
+
+
 def eye_row(file: str | None, number: int, eye: Eye, scale: Scale) -> Row:
     height, width = eye.masks.shape
     mm_per_pixel = scale.mm_per_pixel_at(eye.limbus)
-    pupil_diameter = 2 * eye.pupil.a  # the long axis, which a sideways gaze does not shorten
+    state = _state_of(eye)
+    pupil_diameter = None
+    if eye.pupil and state == "open":
+        pupil_diameter = 2 * eye.pupil.a  # the long axis, which a sideways gaze does not shorten
     return Row(
         file=file,
         eye=number,
@@ -126,11 +136,21 @@ def eye_row(file: str | None, number: int, eye: Eye, scale: Scale) -> Row:
         width=width,
         height=height,
         pupil_diameter=pupil_diameter,
-        pupil_diameter_mm=pupil_diameter * mm_per_pixel,
+        pupil_diameter_mm=pupil_diameter and mm_per_pixel and pupil_diameter * mm_per_pixel,
         mm_per_pixel=mm_per_pixel,
-        assumed_iris_mm=scale.assumed_iris_mm,
+        assumed_iris_mm=mm_per_pixel and scale.assumed_iris_mm,
         openness=openness(eye),
+        side=eye.side,
+        state=state,
     )
+
+
+def _state_of(eye: Eye) -> State:
+    if eye.pupil is None:
+        middle = replace(eye.place, a=eye.place.a / 3, b=eye.place.b / 3)
+        return "open" if share_of_height(middle, eye.upper_lid, eye.lower_lid) > 0.5 else "partial"
+    shown = share_of_outline(eye.pupil, eye.upper_lid, eye.lower_lid, eye.masks.shape)
+    return "open" if shown >= _LEAST_PUPIL_OUTLINE else "partial"
 
 
 COLUMNS = tuple(empty_row(None, "no_eye").to_dict())  # the header of `results.csv`

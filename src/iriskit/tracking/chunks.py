@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from iriskit.errors import InvalidImage
-from iriskit.eye import Eye
+from iriskit.eye import Eye, open_eyes
 from iriskit.io.pixels import Grey
 from iriskit.io.video import Frame, read_frames
 from iriskit.measurements.rows import Row
@@ -73,7 +73,7 @@ def track_chunk(file: str, chunk: Chunk, options: VideoOptions) -> list[TrackedF
     for number, frame in chunk:
         eyes: list[Eye] = []
         if frame.grey is not None:
-            eyes = list(tracker.step(frame.grey, search=is_first, check=is_first).values())
+            eyes = open_eyes(tracker.step(frame.grey, search=is_first, check=is_first).values())
             is_first = False
         # The tracker's numbers hold only within this chunk, so the rows count from the left.
         rows = rows_of_frame(file, number, frame, dict(enumerate(eyes)), options)
@@ -101,7 +101,7 @@ def join_chunks(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _renumbered(rows: list[Row], eye_numbers: EyeNumbers) -> list[Row]:
     """A frame's rows in the order of their eyes' numbers."""
-    limbuses = [row.limbus for row in rows if row.limbus]
+    limbuses = [place for row in rows if (place := row.limbus or row.pupil)]
     if not limbuses:
         return rows
     by_number = dict(zip(eye_numbers.assign(limbuses), rows, strict=True))
