@@ -8,7 +8,7 @@ import numpy as np
 
 from iriskit.geometry.shapes import Ellipse, Floats
 from iriskit.measurements.rows import Row
-from iriskit.visualization.report.thumbnails import mask_paths
+from iriskit.visualization.report.thumbnails import iris_on_card, mask_paths
 
 Group: TypeAlias = Literal["least", "sample", "none"]  # the least sure; a sample; without an eye
 
@@ -47,7 +47,7 @@ class CardPicker:
 
     def offer(self, number: int, row: Row) -> None:
         """The row must have a thumbnail."""
-        if row.confidence is None:
+        if row.status != "ok" or row.confidence is None:
             self._without_eye.add(self._random.random(), number, row)
         else:
             self._least_sure.add(row.confidence, number, row)
@@ -89,14 +89,15 @@ class _LowestRows:
 
 
 def _drawing(row: Row) -> Drawing | None:
-    if not (row.thumbnail and row.limbus and row.pupil):
+    if not (row.thumbnail and "matrix" in row.thumbnail):
         return None
     to_card = np.array(row.thumbnail["matrix"])
-    ellipses = {"limbus": row.limbus.transformed(to_card), "pupil": row.pupil.transformed(to_card)}
+    parts = {"limbus": row.limbus, "pupil": row.pupil}
+    ellipses = {name: part.transformed(to_card) for name, part in parts.items() if part}
     lids = ""
     for lid in (row.upper_lid, row.lower_lid):
         if lid:
-            points = lid.over(row.limbus, _LID_POINTS)
+            points = lid.over(iris_on_card().to_full_size(to_card), _LID_POINTS)
             lids += _polyline(points @ to_card[:, :2].T + to_card[:, 2])
     return Drawing(mask_paths(row.thumbnail), ellipses, lids)
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.eye import Eye
-from iriskit.geometry.shapes import Box, Mask
+from iriskit.geometry.shapes import Box, Ellipse, Mask
 from iriskit.geometry.view import View
 from iriskit.io.image import ReducedImage
 from iriskit.masks import IRIS, LASH, PUPIL, REFLECTION, SCLERA
@@ -38,17 +38,24 @@ def thumbnail(
         whole_frame = View.fitting(Box.of(image.shape), _WHOLE_FRAME)
         return {"picture": _jpeg(_blurred_view(image, whole_frame))}
     eye, labels = result
-    view = View.on(eye.limbus.centre, _IRIS_RADIUS / eye.limbus.radius, CARD)
+    view = View.on(eye.place.centre, _IRIS_RADIUS / eye.place.radius, CARD)
     height, width = CARD
     card_labels = cv2.warpAffine(labels, view.matrix, (width, height), flags=cv2.INTER_NEAREST)
     picture = _blurred_view(image, view.halved())
-    _level_texture(picture, np.bitwise_and(card_labels[::2, ::2], _CLASS_BITS) == IRIS)
+    classes = np.bitwise_and(card_labels[::2, ::2], _CLASS_BITS)
+    _level_texture(picture, classes == IRIS if eye.limbus else classes != PUPIL)
     compressed_labels = zlib.compress(card_labels.tobytes(), zlib.Z_BEST_SPEED)
     return {
         "picture": _jpeg(picture),
         "labels": base64.b64encode(compressed_labels).decode(),
         "matrix": view.matrix.tolist(),
     }
+
+
+def iris_on_card() -> Ellipse:
+    """Where `Eye.place` lies on every card."""
+    height, width = CARD
+    return Ellipse((width - 1) / 2, (height - 1) / 2, _IRIS_RADIUS, _IRIS_RADIUS, 0)
 
 
 def mask_paths(thumbnail: Thumbnail) -> dict[str, str]:

@@ -77,18 +77,28 @@ class Trace:
         self._assumed_iris_mm: float | None = None
         self._bins: list[_Bin] = []
         self._frames_in_a_bin = 1
+        self._last_with_eye = -1  # as `frames` then stood
+        self._last_in_blink = -1
 
     def add(self, row: Row) -> None:
         if not self.frames or row.frame != self._previous.frame:
             self._add_frame(row)
         self._previous = row
+        if row.status == "ok" and self._last_with_eye != self.frames:
+            self._last_with_eye = self.frames
+            self.frames_with_eye += 1
+        if row.blink:
+            if self._last_in_blink < self.frames - 1:
+                self.blinks += 1
+            self._last_in_blink = self.frames
         current = self._bins[-1]
         current.has_blink |= bool(row.blink)
         if row.eye is not None and row.eye < _MOST_EYES:
             for panel in _PANELS:
                 value = getattr(row, panel.column)
-                current.include((panel.column, row.eye), value, value)
-            self._assumed_iris_mm = row.assumed_iris_mm
+                if value is not None:
+                    current.include((panel.column, row.eye), value, value)
+            self._assumed_iris_mm = row.assumed_iris_mm or self._assumed_iris_mm
 
     def layout(self) -> TraceLayout:
         starts = [one.start for one in self._bins]
@@ -114,10 +124,6 @@ class Trace:
             start = row.time_s if self._is_timed else row.frame
             self._bins.append(_Bin(self._bins[-1].start if start is None else start))
         self.frames += 1
-        if row.status == "ok":
-            self.frames_with_eye += 1
-        if row.blink and not self._previous.blink:
-            self.blinks += 1
 
     def _merge_pairs(self) -> None:
         for earlier, later in zip(self._bins[::2], self._bins[1::2], strict=True):
