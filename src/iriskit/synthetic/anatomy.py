@@ -1,11 +1,12 @@
 """Where the parts of a rendered eye lie."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from iriskit.eye import Side
 from iriskit.geometry.shapes import Ellipse, Floats, from_frame
 
 EYEBALL_RADIUS = 2.05  # in iris radii: about 12 mm against 5.9 mm
@@ -80,6 +81,83 @@ class Anatomy:
             limbus=limbus,
             pupil=pupil,
         )
+
+    @classmethod
+    def draw_varied(
+        cls,
+        person: np.random.Generator,
+        shot: np.random.Generator,
+        centre: tuple[float, float],
+        radius: float,
+        *,
+        tilt: float,
+        nose: int,
+        gaze: tuple[float, float],
+        squash: tuple[float, float] = (1, 1),
+        closed: bool,
+    ) -> Self:
+        """An eye from wide open to half shut. `squash` foreshortens it across and down."""
+        half_width = person.uniform(1.9, 2.8)
+        skew = person.uniform(0.05, 0.4)
+        pinch = person.uniform(0.15, 0.6)
+        lower = person.uniform(0.3, 0.9)
+        upper = shot.triangular(0.15, 1.0, 1.45)
+        upper = max(upper, 0.8 - lower)
+        gaze_u = gaze[0]
+        gaze_v = gaze[1] + (lower - upper) / 2 - 0.15
+        # A lid hides half of the pupil at most.
+        arch = (1 - (gaze_u / half_width) ** 2) * (1 - skew * abs(gaze_u) / half_width)
+        gaze_v = float(np.clip(gaze_v, 0.02 - upper * arch, lower * arch - 0.15))
+        foreshortening = math.sqrt(1 - (gaze_u**2 + min(gaze_v**2, 0.5)) / EYEBALL_RADIUS**2)
+        long_axis = math.atan2(gaze_v, gaze_u) + math.pi / 2
+        across, down = squash
+        axes = from_frame(np.array([across, 0]), np.array([0, down]), (0, 0), tilt)
+        to_picture = np.column_stack([radius * axes.T, centre])
+        limbus = Ellipse(gaze_u, gaze_v, 1, foreshortening, long_axis).transformed(to_picture)
+        dx, dy = shot.normal(0, 0.03 * radius, 2)
+        pupil = replace(limbus, x=limbus.x + dx, y=limbus.y + dy)
+        if closed:  # the seam hangs, lies straight or, seen from below, arches
+            lower = shot.triangular(-0.25, 0.45, 0.8)
+            upper = -lower
+            skew = 0
+            pinch = 0
+        eye = cls(
+            centre,
+            radius,
+            tilt,
+            nose,
+            half_width * across,
+            upper * down,
+            lower * down,
+            skew,
+            pinch,
+            limbus,
+            pupil,
+        )
+        return eye.dilated(shot.triangular(0.15, 0.35, 0.75))
+
+    def dilated(self, share: float) -> Self:
+        """This eye with a pupil of that share of the iris's radius."""
+        offset = np.subtract(self.pupil.centre, self.limbus.centre)
+        room = 0.4 * (1 - share) * self.limbus.b
+        x, y = self.limbus.centre + offset * room / max(math.hypot(*offset), room)
+        pupil = Ellipse(x, y, share * self.limbus.a, share * self.limbus.b, self.limbus.angle)
+        return replace(self, pupil=pupil)
+
+    @property
+    def is_shut(self) -> bool:
+        return self.upper == -self.lower
+
+    @property
+    def side(self) -> Side:
+        return "left" if self.nose < 0 else "right"
+
+    @property
+    def seam(self) -> Ellipse:
+        """A circle of the iris's size, midway between the lids and between the corners."""
+        upper, lower = self.lids(np.zeros(1))
+        x, y = self.place(np.zeros(1), (upper + lower) / 2)[0]
+        return Ellipse(x, y, self.radius, self.radius)
 
     def lids(self, u: Floats) -> tuple[Floats, Floats]:
         """The v of the upper and the lower lid's edge. Past the corners the two have crossed."""

@@ -58,11 +58,13 @@ def lashes(
     count: int,
     length: float,
     pen: float | None = None,
+    sweep: float = 0.0,
 ) -> Floats:
     """Lashes rooted on the (n, 2) line `lid`, fanning out around `heading`.
 
     `radius` is the iris's in pixels, and `length` is in radii. With a `pen` of so many pixels, the
-    same lashes come out as a labeller would trace them.
+    same lashes come out as a labeller would trace them. With a `sweep` in radians, they lean and
+    lengthen toward the line's end, or toward its start if it is negative.
     """
     along = rng.uniform(0.03, 0.97, count)
     roots = lid[(along * len(lid)).astype(int)] + rng.normal(0, 0.03 * radius, (count, 2))
@@ -74,6 +76,8 @@ def lashes(
     headings = heading + rng.uniform(0.8, 2.2) * fan + tufts + rng.normal(0, 0.13, count)
     lengths = length * radius * rng.uniform(0.45, 1.1, count) * np.sin(along * math.pi) ** 0.4
     curls = rng.uniform(-1.2, 1.6) * fan + rng.normal(0, 0.3, count)
+    headings += outward * sweep
+    lengths *= 1 + 1.5 * sweep * (along - 0.5)
     mascara = 1.6 if rng.random() < 0.12 else 1
     width = radius * rng.uniform(0.012, 0.036) * mascara
     return hairs(shape, roots, headings, lengths, curls, pen or width, tapers=not pen)

@@ -1,19 +1,23 @@
 """The iris of a rendered eye: an identity's pattern, stretched from the pupil to the limbus."""
 
+import functools
 import math
 
 import cv2
 import numpy as np
 
 from iriskit.geometry.shapes import Box, Ellipse, Floats
-from iriskit.synthetic.anatomy import Anatomy
 from iriskit.synthetic.texture import blur, bump, ramp
 from iriskit.synthetic.tones import Tones
 
 # Texels from the pupil to the limbus, and once around: a pixel or so each in a 640x480 rendering.
 _PATTERN_SHAPE = (80, 576)
+# A pattern takes longer to make than a small picture, so pictures of nobody share this many.
+STOCK_PATTERNS = 64
+_WIDE_PUPIL = 0.76  # the share of the iris from which a soft limbus would blur the pupil's edge
 
 
+@functools.lru_cache(STOCK_PATTERNS)
 def iris_pattern(identity: int) -> Floats:
     """The relative brightness of an unwrapped iris: rows run outward, columns around."""
     rng = np.random.default_rng([identity, 1])
@@ -36,7 +40,9 @@ def iris_pattern(identity: int) -> Floats:
     limbal_ring = 1 - rng.uniform(-0.05, 0.35) * bump(outward - 0.96, rng.uniform(0.08, 0.3))
     if rng.random() < 0.06:  # arcus senilis, a pale ring of old age
         limbal_ring += rng.uniform(0.1, 0.5) * bump(outward - 0.85, 0.08)
-    return np.asarray(np.clip(1 + relief, 0.2, None) * pupillary_ruff * limbal_ring, np.float32)
+    pattern = np.asarray(np.clip(1 + relief, 0.2, None) * pupillary_ruff * limbal_ring, np.float32)
+    pattern.flags.writeable = False  # callers share it
+    return pattern
 
 
 def _contraction_furrows(rng: np.random.Generator, outward: Floats) -> Floats:
@@ -62,18 +68,28 @@ def _polar_noise(rng: np.random.Generator, along: float, around: float) -> Float
 
 
 def paint_iris(
-    globe: Floats, identity: int, eye: Anatomy, tones: Tones, rng: np.random.Generator
+    globe: Floats,
+    identity: int,
+    tones: Tones,
+    rng: np.random.Generator,
+    *,
+    pupil: Ellipse,
+    limbus: Ellipse,
+    radius: float,
+    tilt: float,
+    pupil_shows: bool = True,
+    softness: float = 1.0,
 ) -> None:
     """Stretch the identity's pattern from the pupil to the limbus, as Daugman's rubber sheet."""
-    grown = Ellipse(*eye.limbus.centre, 1.3 * eye.radius, 1.3 * eye.radius)
+    grown = Ellipse(*limbus.centre, 1.3 * radius, 1.3 * radius)
     box = grown.bounds.within(Box.of(globe.shape))
     x, y = box.grid()
-    past_pupil = (eye.pupil.reach(x, y) - 1) * eye.pupil.radius
-    to_limbus = (1 - eye.limbus.reach(x, y)) * eye.limbus.radius
+    past_pupil = (pupil.reach(x, y) - 1) * pupil.radius
+    to_limbus = (1 - limbus.reach(x, y)) * limbus.radius
     outward = np.clip(past_pupil / np.maximum(past_pupil + to_limbus, 1e-3), 0, 1)
-    around = (np.arctan2(y - eye.pupil.y, x - eye.pupil.x) - eye.tilt) / (2 * math.pi) % 1
+    around = (np.arctan2(y - pupil.y, x - pupil.x) - tilt) / (2 * math.pi) % 1
 
-    pattern = blur(iris_pattern(identity), max(0.3, 30 / eye.radius))
+    pattern = blur(iris_pattern(identity), max(0.3, 30 / radius))
     rows, columns = _PATTERN_SHAPE
     iris = cv2.remap(
         pattern,
@@ -83,14 +99,19 @@ def paint_iris(
         borderMode=cv2.BORDER_WRAP,
     )
     # The cornea gathers a lamp's light on the far side of the iris.
-    slope_x, slope_y = rng.normal(0, 0.07, 2) / eye.radius
-    iris = iris * (1 + slope_x * (x - eye.limbus.x) + slope_y * (y - eye.limbus.y))
+    slope_x, slope_y = rng.normal(0, 0.07, 2) / radius
+    iris = iris * (1 + slope_x * (x - limbus.x) + slope_y * (y - limbus.y))
 
-    outside_pupil = ramp(past_pupil + 0.008 * eye.radius, eye.radius * rng.uniform(0.015, 0.045))
-    disc = tones.pupil + (tones.iris * iris - tones.pupil) * outside_pupil
+    outside_pupil = ramp(past_pupil + 0.008 * radius, radius * rng.uniform(0.015, 0.045))
+    if pupil_shows:
+        disc = tones.pupil + (tones.iris * iris - tones.pupil) * outside_pupil
+    else:  # the pattern fades out on the way in, and leaves no edge
+        disc = tones.iris * (1 + (iris - 1) * outward)
     # The sclera overlaps the cornea further above and below than at the sides.
     overlap = 1 + 0.7 * np.sin(around * 2 * math.pi) ** 2
-    limbus_width = eye.radius * rng.uniform(0.05, 0.24) * overlap
+    limbus_width = radius * rng.uniform(0.05, 0.24) * overlap * softness
+    if pupil.radius > _WIDE_PUPIL * limbus.radius:
+        limbus_width = np.minimum(limbus_width, limbus.radius - pupil.radius)
     # People draw the limbus where the iris starts to fade, and the pupil where it is gone.
     cover = np.clip(to_limbus / limbus_width + 0.62, 0, 1)
     globe[box.slices] += (disc - globe[box.slices]) * cover * cover * (3 - 2 * cover)  # smoothstep

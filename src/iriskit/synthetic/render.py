@@ -4,35 +4,19 @@ The ranges of the random draws, here and in the modules for each part, were chos
 order is part of the result: a draw that is added or moved changes the picture of every seed.
 """
 
-import copy
-import math
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
 
-from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, to_frame
-from iriskit.synthetic import hair
+from iriskit.geometry.shapes import Box, Floats
 from iriskit.synthetic.anatomy import Anatomy
-from iriskit.synthetic.iris import paint_iris
-from iriskit.synthetic.reflections import GLINT_COVER, add_highlights, glints, mirrored_room
-from iriskit.synthetic.sclera import sclera
-from iriskit.synthetic.skin import skin
-from iriskit.synthetic.texture import blur, bump, clouds, ramp
+from iriskit.synthetic.iris import STOCK_PATTERNS
+from iriskit.synthetic.painter import Style, paint_eye
+from iriskit.synthetic.rendering import Rendering, photograph
+from iriskit.synthetic.texture import blur, clouds, ramp
 from iriskit.synthetic.tones import Light, Tones
 
-# Iris radii of wet lid that look like part of the eye, and that people label as lid.
-_WET_RIM = 0.02
+__all__ = ["Rendering", "render_eye"]
 
-
-@dataclass(frozen=True, eq=False)
-class Rendering:
-    """A grey image with its exact labels. The masks have the names that `Masks` gives them."""
-
-    image: NDArray[np.uint8]
-    pupil: Ellipse
-    limbus: Ellipse
-    masks: dict[str, Mask]
+_TRACKER_SHARE = 0.35  # of the varied infrared pictures
 
 
 def render_eye(
@@ -44,6 +28,9 @@ def render_eye(
     light: Light = "infrared",
     closed: bool = False,
     pen: float | None = None,
+    varied: bool = False,
+    dilation: float | None = None,
+    pupil_shows: bool = True,
 ) -> Rendering:
     """Render one eye in grey, under near-infrared or visible light, in a (width, height) frame.
 
@@ -51,122 +38,87 @@ def render_eye(
     dilation, lashes and light. `difficulty` runs from 0 (wide open, facing the camera) to 1
     (squints, side glances, drooping lashes, poor contrast). With a `pen`, the lash mask is not
     exact but traced in strokes so many pixels wide.
+
+    `dilation` is the pupil's share of the iris's radius, from 0.1 to 0.9. Without `pupil_shows`,
+    the iris is one dark or clouded disc. `varied` is for training a segmenter: it adds eye
+    trackers' frames, make-up and half-shut lids, and identities share their iris patterns.
     """
+    if dilation is not None and not 0.1 <= dilation <= 0.9:
+        raise ValueError(f"The dilation is {dilation}; give a share of the iris from 0.1 to 0.9.")
     width, height = size
     shape = (height, width)
     person = np.random.default_rng([identity, 0])
     rng = np.random.default_rng([identity, 2, shot])
-    eye = Anatomy.draw(person, rng, shape, difficulty=difficulty, closed=closed)
+    is_tracker = varied and light == "infrared" and rng.random() < _TRACKER_SHARE
+    if varied:
+        eye = _varied_anatomy(person, rng, shape, difficulty, closed, is_tracker)
+        tones = Tones.draw_varied(rng, light, difficulty)
+        pattern = identity % STOCK_PATTERNS
+    else:
+        eye = Anatomy.draw(person, rng, shape, difficulty=difficulty, closed=closed)
+        tones = None
+        pattern = identity
+    if dilation is not None:
+        eye = eye.dilated(dilation)
 
-    u, v = to_frame(*Box.of(shape).grid(), eye.centre, eye.tilt)
-    u = u / eye.radius
-    v = v / eye.radius
-    upper, lower = eye.lids(u)
-    under_upper = v - upper
-    over_lower = lower - v
-    depth = np.minimum(under_upper, over_lower)  # into the opening, in iris radii
-    opening = ramp(depth + _WET_RIM, rng.uniform(0.02, 0.06)) * (not closed)
-
-    tones = Tones.draw(person, rng, light, difficulty)
-    globe = tones.sclera * sclera(person, eye, u, v)
-    paint_iris(globe, identity, eye, tones, rng)
-    if light == "visible":
-        globe += mirrored_room(rng, shape, eye.limbus)
-    # Each lid casts a shadow on the globe.
-    globe *= 1 - rng.uniform(0, 0.55) * bump(under_upper + _WET_RIM, rng.uniform(0.05, 0.28))
-    globe *= 1 - rng.uniform(-0.1, 0.3) * bump(over_lower + _WET_RIM, 0.04)
-    face = tones.skin * skin(person, eye, u, v, -under_upper - _WET_RIM, -over_lower - _WET_RIM)
-    picture = face + (globe - face) * opening
-
-    lamps = glints(rng, shape, eye.limbus, eye.pupil)
-    lamps_show = rng.random() > 0.1 * difficulty
-    highlights = np.maximum(lamps * lamps_show, _tear_line(rng, eye, over_lower)) * opening
-    picture = add_highlights(picture, highlights, eye.radius, rng.uniform(0.9, 1.6))
-
-    traced = None
-    if pen:  # a copy of the generator draws the very lashes that follow
-        traced = _lashes(copy.deepcopy(rng), eye, shape, difficulty, closed, pen)
-    lashes = _lashes(rng, eye, shape, difficulty, closed)
-    picture *= 1 - rng.uniform(0, 0.35) * blur(lashes, 0.05 * eye.radius)  # their shadow
-    picture *= 1 - rng.uniform(0.5, 0.95) * lashes
-    if rng.random() < 0.3 * (difficulty - 0.5):
-        fringe = hair.fringe(rng, shape, eye.limbus)
-        picture *= 1 - 0.8 * fringe
-        lashes = np.maximum(lashes, fringe * opening)  # over the eye, it hides as a lash does
-
-    eyeball = (depth > 0) & (not closed)
-    masks = _masks(eye, eyeball, lashes, highlights)
-    if traced is not None:
-        masks["eyelashes"] = traced > 0.5
-    return Rendering(_photograph(rng, picture, eye.radius), eye.pupil, eye.limbus, masks)
+    style = Style(light, difficulty, varied, pupil_shows, pen=pen)
+    picture, masks = paint_eye(person, rng, shape, eye, pattern, style, tones)
+    if is_tracker:
+        picture = _washed_out(rng, picture, eye)
+    elif varied and light == "visible":
+        picture = _side_lit(rng, picture, eye)
+    return Rendering(
+        photograph(rng, picture, eye.radius),
+        eye.pupil,
+        eye.limbus,
+        masks,
+        side=eye.side,
+        pupil_shows=pupil_shows and not closed,
+        limbus_shows=not closed,
+        is_shut=closed,
+        seam=eye.seam if closed else None,
+    )
 
 
-def _masks(eye: Anatomy, eyeball: Mask, lashes: Floats, highlights: Floats) -> dict[str, Mask]:
-    """The labels, given how much of each pixel lashes and highlights cover."""
-    x, y = Box.of(eyeball.shape).grid()
-    in_limbus = eye.limbus.reach(x, y) < 1
-    in_pupil = eye.pupil.reach(x, y) < 1
-    masks = {
-        "eyeball": eyeball,
-        "iris": eyeball & in_limbus & ~in_pupil,
-        "pupil": eyeball & in_pupil,
-        "eyelashes": lashes > hair.LASH_COVER,
-        "reflections": highlights * (1 - lashes) > GLINT_COVER,
-    }
-    masks["usable"] = masks["iris"] & ~masks["eyelashes"] & ~masks["reflections"]
-    return masks
-
-
-def _tear_line(rng: np.random.Generator, eye: Anatomy, over_lower: Floats) -> Floats:
-    """Highlights on the rim of tears along the lower lid."""
-    wet = ramp(clouds(rng, over_lower.shape, 0.14 * eye.radius) - rng.uniform(1.1, 3), 0.4)
-    return wet * bump(over_lower - 0.005, 0.02)
-
-
-def _lashes(
+def _varied_anatomy(
+    person: np.random.Generator,
     rng: np.random.Generator,
-    eye: Anatomy,
     shape: tuple[int, int],
     difficulty: float,
     closed: bool,
-    pen: float | None = None,
-) -> Floats:
-    """How much of each pixel the lashes of both lids cover."""
-
-    def row(lid: Floats, heading: float, count: int, lengths: tuple[float, float]) -> Floats:
-        length = rng.uniform(*lengths)
-        return hair.lashes(
-            rng, shape, lid, eye.radius, heading=heading, count=count, length=length, pen=pen
-        )
-
-    upper_lid, _ = eye.lid_lines(gap=0.08)
-    _, lower_lid = eye.lid_lines(gap=0.16)
-    down = eye.tilt + math.pi / 2
-    droops = closed or rng.random() < 0.2 + 0.35 * difficulty
-    if droops:
-        raised_count = int(rng.integers(10, 40))
-        hanging_count = int(rng.integers(35, 110))
-        longest_hanging = 0.85
-    else:
-        raised_count = int(rng.integers(40, 150))
-        hanging_count = int(rng.integers(1, 30))
-        longest_hanging = 0.35
-    lower_count = int(rng.integers(5, 60))
-
-    raised = row(upper_lid, down + math.pi, raised_count, (0.35, 1.0))
-    hanging = row(upper_lid, down, hanging_count, (0.2, longest_hanging))
-    lower = row(lower_lid, down, lower_count, (0.2, 0.75))
-    return np.maximum(np.maximum(raised, hanging), lower)
+    is_tracker: bool,
+) -> Anatomy:
+    height, width = shape
+    radius = min(height / 4.6, width / 6.1) * rng.uniform(0.7, 1.1)
+    shift_x, shift_y = rng.normal(0, 0.16 * radius, 2).tolist()
+    centre = (width / 2 + shift_x, height / 2 + 0.2 * radius + shift_y)
+    nose = int(person.choice([-1, 1]))
+    tilt = rng.normal(0.05 * nose, 0.1)  # the outer corner lies a little higher
+    squash = (1.0, 1.0)
+    if is_tracker:  # the camera sits below the eye, or beside it
+        difficulty = 1
+        tilt += rng.normal(0, 0.15)
+        squash = (1.0, rng.uniform(0.55, 1)) if rng.random() < 0.7 else (rng.uniform(0.6, 1), 1.0)
+    gaze_u = float(np.clip(rng.normal(0, 0.15 + 0.5 * difficulty**2), -1.2, 1.2))
+    gaze = (gaze_u, rng.normal(0, 0.05 + 0.2 * difficulty))
+    return Anatomy.draw_varied(
+        person, rng, centre, radius, tilt=tilt, nose=nose, gaze=gaze, squash=squash, closed=closed
+    )
 
 
-def _photograph(rng: np.random.Generator, picture: Floats, radius: float) -> NDArray[np.uint8]:
-    """Uneven light, the lens's blur and the sensor's noise."""
-    height, width = picture.shape
-    x, y = Box.of(picture.shape).grid()
-    off_centre = np.square(x / width - 0.5) + np.square(y / height - 0.5)
-    unevenness = 0.04 * clouds(rng, picture.shape, 4 * radius)
-    vignette = rng.uniform(0, 0.8) * off_centre
-    light = 1.08 + unevenness - vignette
-    picture = blur(picture * light, max(0.35, radius * rng.uniform(0.004, 0.011)))
-    picture += rng.uniform(0.002, 0.01) * rng.standard_normal(picture.shape, np.float32)
-    return np.asarray(np.clip(picture * 255 + 0.5, 0, 255), np.uint8)
+def _washed_out(rng: np.random.Generator, picture: Floats, eye: Anatomy) -> Floats:
+    """An eye tracker's frame: soft, veiled by glare, and burnt out on the cheek by its lamp."""
+    _, y = Box.of(picture.shape).grid()
+    cheek = ramp((y - eye.centre[1]) / eye.radius - eye.lower - 0.4, rng.uniform(0.6, 4))
+    picture = picture * (rng.uniform(0.9, 1.5) + rng.uniform(0, 0.8) * cheek)
+    picture = np.tanh(1.3 * picture)  # the sensor saturates gently
+    black = rng.uniform(0.05, 0.5)
+    white = rng.triangular(black + 0.35, 1.05, 1.15)
+    return blur(black + (white - black) * picture, eye.radius * rng.uniform(0.008, 0.035))
+
+
+def _side_lit(rng: np.random.Generator, picture: Floats, eye: Anatomy) -> Floats:
+    """Daylight from one side, which the brow and the nose break into patches."""
+    x, _ = Box.of(picture.shape).grid()
+    patches = rng.uniform(0, 0.2) * clouds(rng, picture.shape, 2.5 * eye.radius)
+    return picture * np.exp(patches + rng.normal(0, 0.09) * (x - eye.centre[0]) / eye.radius)

@@ -11,7 +11,14 @@ from iriskit.synthetic.texture import bump, clouds, ramp
 
 
 def skin(
-    person: np.random.Generator, eye: Anatomy, u: Floats, v: Floats, above: Floats, below: Floats
+    person: np.random.Generator,
+    eye: Anatomy,
+    u: Floats,
+    v: Floats,
+    above: Floats,
+    below: Floats,
+    *,
+    has_brow: bool = True,
 ) -> Floats:
     """Skin relative to its tone. `above` and `below` are the distances out from each lid."""
     patches = clouds(person, u.shape, 0.9 * eye.radius)
@@ -39,8 +46,38 @@ def skin(
     tone = relief * (1 + between_corners * margins)
     tone *= 1 + 0.03 * patches + person.uniform(0.003, 0.04) * pores
     tone += person.uniform(0, 0.6) * ramp(pores + 0.6 * patches - 2.3, 0.8)  # sebum shines
+    if not has_brow:
+        return tone
     brow_darkness = person.uniform(0.25, 0.9)
     return tone * (1 - brow_darkness * _brow(person, eye, u.shape))
+
+
+def socket(
+    rng: np.random.Generator, eye: Anatomy, u: Floats, v: Floats, above: Floats, below: Floats
+) -> Floats:
+    """The broad shading that a photograph shows: hollow, bulging lid, make-up and lash band."""
+    outward = u * (-eye.nose / eye.half_width)  # 1 at the outer corner
+    hollow = rng.uniform(0, 0.5) * bump(np.hypot(0.45 * u + 0.2 * eye.nose, v + 0.3), 1.0)
+    shadow = rng.choice([0.1, 0.25, 0.6]) * rng.random() * bump(above - 0.3, 0.4)
+    from_bulge = np.hypot(0.55 * (u - rng.normal(0, 0.4)), above - rng.uniform(0.5, 1))
+    bulge = rng.uniform(0, 0.5) * bump(from_bulge, 0.45) * eye.is_shut
+    fold = rng.uniform(0, 0.35) * bump(v - 0.13 * u * u + rng.uniform(0.9, 1.6), 0.14) * eye.is_shut
+    # Too fine to be seen singly, the lashes make a band that thickens toward the outer corner.
+    thickness = rng.uniform(0.04, 0.17) * np.clip(1 + 0.7 * outward, 0.3, 1.6)
+    from_band = below - thickness if eye.is_shut else above - 0.6 * thickness
+    length = ramp(rng.uniform(0.9, 1.25) - outward, 0.3) * ramp(outward + 0.85, 0.4)
+    band = rng.uniform(0.15, 0.9) * bump(from_band / thickness, 1) * length
+    return (1 - hollow) * (1 + bulge - (shadow + fold) * bump(outward - 0.1, 0.7)) * (1 - band)
+
+
+def dense_brow(rng: np.random.Generator, eye: Anatomy, u: Floats, v: Floats) -> Floats:
+    """How much a brow darkens the skin: blunt by the nose, and thin toward the temple."""
+    outward = -eye.nose * u
+    line = rng.uniform(0.03, 0.11) * np.square(outward - 0.7) - rng.uniform(2.1, 3.6)
+    thickness = rng.uniform(0.25, 0.7) * np.clip(1 - 0.17 * outward, 0.2, 1.2)
+    ragged = clouds(rng, u.shape, 0.12 * eye.radius)
+    inside = np.minimum(thickness - np.abs(v - line), 0.5 * (3.6 - np.abs(outward - 0.5)))
+    return rng.uniform(0.1, 0.85) * ramp(inside + 0.07 * ragged, rng.uniform(0.25, 0.7))
 
 
 def _lid_margins(person: np.random.Generator, above: Floats, below: Floats) -> Floats:

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from iriskit.geometry.shapes import Floats
+from iriskit.geometry.shapes import Box, Ellipse, Floats
 
 
 def blur(picture: Floats, sigma: float) -> Floats:
@@ -27,3 +27,12 @@ def clouds(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Fl
     knots = [math.ceil(side / max(grain, 1)) + 1 for side in shape]
     noise = rng.standard_normal(knots, np.float32)
     return np.asarray(cv2.resize(noise, shape[::-1], interpolation=cv2.INTER_CUBIC), np.float32)
+
+
+def mix(under: Floats, over: Floats | float, cover: Floats | float) -> Floats:
+    return under + (over - under) * cover
+
+
+def inside(ellipse: Ellipse, shape: tuple[int, ...], edge: float = 1.0) -> Floats:
+    """How much of each pixel an ellipse covers, with an edge that is `edge` pixels soft."""
+    return ramp((1 - ellipse.reach(*Box.of(shape).grid())) * ellipse.radius, edge)

@@ -1,6 +1,6 @@
 """How bright the parts of a rendered eye are, in near infrared or in visible light."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -35,3 +35,19 @@ class Tones:
         if shot.random() < 0.12 * (difficulty - 0.5):  # a lamp on the lens's axis lights the retina
             pupil = min(1.0, iris * shot.uniform(1.4, 2.5))
         return cls(skin, sclera, iris, pupil)
+
+    @classmethod
+    def draw_varied(cls, rng: np.random.Generator, light: Light, difficulty: float) -> Self:
+        """Also pale irises and dull scleras, but always a pupil that can be told from its iris."""
+        if light == "infrared":
+            return cls.draw(rng, rng, light, min(difficulty, 0.8))
+        skin = rng.uniform(0.25, 0.9)
+        sclera = min(rng.uniform(0.7, 1.15) * (0.22 + 0.7 * skin), 0.95)
+        iris = max(0.13, sclera * rng.uniform(0.18, 0.85) * rng.uniform(0.6, 1))
+        return cls(skin, sclera, iris, iris * rng.uniform(0.08, 0.55))
+
+    def without_pupil(self, rng: np.random.Generator) -> Self:
+        """The iris as dark as a pupil, or now and then clouded grey."""
+        is_clouded = rng.random() < 0.2
+        share = rng.uniform(0.35, 0.7) if is_clouded else rng.uniform(0.03, 0.28)
+        return replace(self, iris=share * self.sclera, pupil=share * self.sclera)
