@@ -2,6 +2,7 @@ import csv
 import ipaddress
 import os
 import sys
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -62,6 +63,35 @@ def rendered():
 @pytest.fixture(scope="session")
 def eye(rendered):
     return iriskit.segment(rendered.image)
+
+
+@pytest.fixture(scope="session")
+def without():
+    """Makes of an eye one whose "pupil" or "limbus" was not seen."""
+
+    def remove(part, eye):
+        masks = iriskit.Masks.from_labels(
+            eye.masks.labels(), has_pupil=part != "pupil", has_limbus=part != "limbus"
+        )
+        if part == "pupil":
+            return replace(eye, pupil=None, masks=masks)
+        return replace(eye, limbus=None, looked_at=eye.limbus, masks=masks)
+
+    return remove
+
+
+@pytest.fixture
+def seeing(monkeypatch):
+    """Makes every segmenter pass what it sees through a function, with its number from the left."""
+    real = iriskit.Segmenter.sightings_in
+
+    def install(change):
+        def changed(segmenter, image):
+            return [change(seen, number) for number, seen in enumerate(real(segmenter, image))]
+
+        monkeypatch.setattr(iriskit.Segmenter, "sightings_in", changed)
+
+    return install
 
 
 @pytest.fixture(scope="session")

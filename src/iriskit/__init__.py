@@ -32,6 +32,7 @@ from iriskit.segmentation.segmenter import Segmenter
 from iriskit.tracking.recording import track
 from iriskit.tracking.tracker import Tracker
 from iriskit.version import VERSION
+from iriskit.visualization.image_overlay import overlay
 
 __version__ = VERSION
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "distances",
     "encode",
     "encode_best",
+    "overlay",
     "read_records",
     "segment",
     "segment_all",

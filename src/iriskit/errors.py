@@ -18,7 +18,7 @@ class EyeNotFound(IriskitError):
 
 
 class UnfitImage(IriskitError):
-    """The image shows next to no iris, or several eyes and no choice between them."""
+    """The image shows no pupil, no limbus or next to no iris, or several eyes and no choice."""
 
 
 class UnknownName(IriskitError, LookupError):

@@ -57,6 +57,16 @@ _LABEL_OF_GREY = {bytes([label] * 3): label for label in _LABELS}
 _OPAQUE = 255  # alpha
 
 
+def has_class(labels: NDArray[np.uint8], value: int) -> bool:
+    """Whether any pixel is of one of the four classes, whatever noise lies on it."""
+    return bool(np.any(labels & _CLASS_BITS == value))
+
+
+def label_colours(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The values of `Masks.labels` as RGB, as their file shows them."""
+    return np.frombuffer(_PALETTE, np.uint8).reshape(-1, 3)[labels]
+
+
 def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:
     """The values of `Masks.labels` as a palette PNG, with these text fields."""
     picture = Image.fromarray(labels)

@@ -14,7 +14,7 @@ from iriskit.recognition.eye_files import TEMPLATE_SUFFIX, encoder_of_saved
 from iriskit.recognition.fitness import faults_of
 from iriskit.recognition.gallery.gallery import Gallery
 from iriskit.recognition.refusal import Refusal
-from iriskit.recognition.template import Side
+from iriskit.side import Side
 
 _ENROLLED_SUFFIXES = SUFFIXES | VIDEO_SUFFIXES | {TEMPLATE_SUFFIX}
 _SIDE_FOLDERS: dict[str, Side] = {"l": "left", "left": "left", "r": "right", "right": "right"}

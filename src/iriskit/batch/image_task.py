@@ -7,6 +7,7 @@ from iriskit.batch import layout
 from iriskit.batch.options import RunOptions
 from iriskit.errors import InvalidImage, message_of
 from iriskit.eye import Eye
+from iriskit.io.colour import read_rgb
 from iriskit.io.files import checksum, require_file
 from iriskit.io.image import (
     ImageSource,
@@ -18,7 +19,6 @@ from iriskit.io.image import (
     require_known_format,
 )
 from iriskit.io.image_writer import picture_bytes
-from iriskit.io.pixels import Grey
 from iriskit.io.video import is_video
 from iriskit.measurements.rows import Row, empty_row, eye_row
 from iriskit.segmentation.segmenter import eye_not_found
@@ -85,7 +85,7 @@ class _ImageFile:
         if not eyes:
             self._add_no_eye(describe(image), reduced)
         if self._name and (self._options.overlays or self._options.explain):
-            self._draw(read_grey(image) if reduced.step > 1 else reduced.grey, eyes)
+            self._draw(image, eyes)
 
     def _add_eye(self, eye: Eye, image: ReducedImage, place: int) -> None:
         number = len(self._eye_rows)
@@ -106,14 +106,14 @@ class _ImageFile:
             row = row._replace(thumbnail=thumbnail(image))
         self._no_eye_rows.append(row)
 
-    def _draw(self, grey: Grey, eyes: list[Eye]) -> None:
+    def _draw(self, image: ImageSource, eyes: list[Eye]) -> None:
         is_lone_failure = not eyes and len(self._images) == 1  # which gets no overlay
         if self._options.overlays and not is_lone_failure:
-            self._overlays.add(overlay(grey, *eyes))
+            self._overlays.add(overlay(read_rgb(image), *eyes))
         if self._options.explain:
             from iriskit.visualization.boundary_stages import draw_stages  # it imports Numba
 
-            self._stages.add(draw_stages(grey, self._options.spec.segmenter))
+            self._stages.add(draw_stages(read_grey(image), self._options.spec.segmenter))
 
     def _drawings(self) -> dict[str, bytes]:
         """The overlay and the stages, if they were asked for."""

@@ -26,13 +26,14 @@ from iriskit.io.iso_images import (
     whole_levels,
     with_pixels,
 )
-from iriskit.io.iso_record import Record, Side, Span
+from iriskit.io.iso_record import Record, Span
 from iriskit.io.iso_records import is_record
 from iriskit.io.pixels import Grey
 from iriskit.io.sources import BYTES_LIMIT, MAX_BYTES, is_file_source
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.options import SegmenterOptions
 from iriskit.segmentation.segmenter import eye_not_found
+from iriskit.side import Side
 
 ImageAndSide: TypeAlias = ImageSource | tuple[ImageSource, Side | None]
 

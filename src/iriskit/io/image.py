@@ -85,7 +85,7 @@ def read_reduced(source: ImageSource, enough: float = _MIN_REDUCED_SIDE) -> Redu
         )
     with opened(source) as file:
         if is_record(file):
-            return ReducedImage.whole(_only_image(records_in(file, name), name))
+            return ReducedImage.whole(only_record(records_in(file, name), name).image)
         return _decode_file(file, name, enough)
 
 
@@ -102,13 +102,13 @@ def describe(source: ImageSource) -> str:
     return name_of(source, "the array" if isinstance(source, np.ndarray) else "the image")
 
 
-def _only_image(records: list[Record], name: str) -> Grey:
+def only_record(records: list[Record], name: str) -> Record:
     if len(records) > 1:
         raise InvalidImage(
             f"{name} is a record of {len(records)} images, and one is needed here. In Python, "
             "pass one from read_records."
         )
-    return records[0].image
+    return records[0]
 
 
 def _decode_file(file: BinaryIO, name: str, min_side: float) -> ReducedImage:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from iriskit.errors import InvalidImage
 from iriskit.io import iso_fields
 from iriskit.io.iso_fields import FieldReader
-from iriskit.io.iso_record import QualityScore, Record, Side, Span
+from iriskit.io.iso_record import QualityScore, Record, Span
+from iriskit.side import Side
 
 VERSION = b"010\0"
 

@@ -9,8 +9,9 @@ import struct
 from typing import Any, BinaryIO
 
 from iriskit.errors import InvalidImage
-from iriskit.io.iso_record import ImageFormat, Side
+from iriskit.io.iso_record import ImageFormat
 from iriskit.io.sources import BYTES_LIMIT, MAX_BYTES
+from iriskit.side import Side
 
 SIGNATURE = b"IIR\0"
 START = struct.Struct(">4s4sI")  # the signature, the version, and the length of the whole record

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from iriskit.errors import InvalidImage
 from iriskit.io.decoders import (
@@ -16,8 +17,8 @@ from iriskit.io.decoders import (
 )
 from iriskit.io.orientation import Orientation
 from iriskit.io.pixels import Grey, to_grey
+from iriskit.side import Side
 
-Side: TypeAlias = Literal["left", "right"]
 ImageFormat: TypeAlias = Literal["raw", "raw_rgb", "jpeg", "jpeg2000", "png"]
 Kind: TypeAlias = Literal["uncropped", "vga", "cropped", "masked"]
 
@@ -83,9 +84,12 @@ class Record:
     @property
     def image(self) -> Grey:
         """The picture in grey, upright and not mirrored. It is decoded each time."""
-        stored = self._raw_pixels() if self.is_raw else self._decoded_pixels()
-        orientation = Orientation(flip_x=bool(self.is_mirrored), flip_y=bool(self.is_upside_down))
-        return np.ascontiguousarray(orientation.apply(stored))
+        stored = to_grey(self.raw_samples(), self.name) if self.is_raw else self._decoded_pixels()
+        return np.ascontiguousarray(self.orientation.apply(stored))
+
+    @property
+    def orientation(self) -> Orientation:
+        return Orientation(flip_x=bool(self.is_mirrored), flip_y=bool(self.is_upside_down))
 
     def _decoded_pixels(self) -> Grey:
         file = io.BytesIO(self.data)
@@ -95,10 +99,11 @@ class Record:
                 return to_grey(decode_deep_colour(file, picture.format), self.name)
             return pillow_to_grey(picture, self.name)
 
-    def _raw_pixels(self) -> Grey:
+    def raw_samples(self) -> NDArray[np.unsignedinteger]:
+        """A raw image as it is stored: (height, width, channels)."""
         shape, sample = self.raw_layout()
         samples = np.frombuffer(self.data, sample).reshape(shape)
-        return to_grey(samples.astype(sample.newbyteorder("=")), self.name)
+        return samples.astype(sample.newbyteorder("="))
 
     def raw_layout(self) -> tuple[tuple[int, int, int], np.dtype[np.unsignedinteger]]:
         """A raw image's shape and type of sample, which must account for all of `data`."""

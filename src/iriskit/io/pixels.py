@@ -23,6 +23,12 @@ def check_size(width: int, height: int, name: str) -> None:
 
 def to_grey(array: NDArray[Any], name: str) -> Grey:
     """The luma of a grey, RGB or RGBA array. `name` is what to call it in a message."""
+    pixels = checked_pixels(array, name)
+    return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+
+
+def checked_pixels(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """An array as `Grey`, or as three or four channels of the same types."""
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or channels not in (1, 3, 4) or array.size == 0:
         raise InvalidImage(
@@ -35,9 +41,7 @@ def to_grey(array: NDArray[Any], name: str) -> Grey:
     if array.dtype not in (np.uint8, np.uint16):
         array = _to_float32(array, name)
     array = np.ascontiguousarray(array)
-    if channels == 1:
-        return array.reshape(array.shape[:2])
-    return cv2.cvtColor(array, cv2.COLOR_RGB2GRAY)
+    return array.reshape(array.shape[:2]) if channels == 1 else array
 
 
 def _to_float32(array: NDArray[Any], name: str) -> NDArray[np.float32]:

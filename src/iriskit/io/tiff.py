@@ -64,6 +64,14 @@ class Tiff:
             for channels in zip(*pictures, strict=True):  # once, unless a page holds several frames
                 yield blend(channels, self._name)
 
+    def first_in_colour(self) -> NDArray[Any]:
+        """The first frame as RGB if it is stored as colours or as three channels, else in grey."""
+        grey = next(self.frames())  # which refuses what is no picture
+        channels = [
+            channel for plane in next(self._planes_by_frame()) for channel in self._layers(plane)
+        ]
+        return np.dstack(channels) if len(channels) == 3 else grey
+
     def stored_values(self) -> NDArray[Any]:
         """The first picture's samples: a palette's indices, not its colours."""
         samples = self._samples(next(self._planes()))
@@ -134,6 +142,16 @@ class Tiff:
         if page.photometric == PHOTOMETRIC.RGB and is_planar:  # as tifffile saves three frames
             return [self._blend_samples(samples[..., :3], page)]
         return [to_grey(self._colours(samples, page), self._name)]
+
+    def _layers(self, plane: Plane) -> list[NDArray[Any]]:
+        """The channels of a plane's first frame."""
+        page = plane.page
+        samples = self._samples(plane)
+        if _frames_within(page) > 1:
+            return self._grey_layers(samples[..., :1], page)
+        if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
+            return self._grey_layers(_without_alpha(samples, page), page)
+        return list(np.moveaxis(np.atleast_3d(self._colours(samples, page)), -1, 0))
 
     def _blend_samples(self, samples: NDArray[Any], page: Any) -> Grey:
         count = samples.shape[2]

@@ -15,10 +15,11 @@ from iriskit.measurements.quality import Quality
 from iriskit.recognition.captures import Choice, Place, SeveralEyes, only_capture
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.recognition.encoding import Encoded, encode_capture
-from iriskit.recognition.template import Side, Template
+from iriskit.recognition.template import Template
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.options import SegmenterOptions
 from iriskit.segmentation.segmenter import Segmenter, eye_not_found
+from iriskit.side import Side
 
 _MOST_CHANNELS = 4  # an array whose last axis is longer than this is a stack of grey pictures
 

@@ -18,8 +18,8 @@ from iriskit.io.iso_records import Record
 from iriskit.measurements.quality import Quality, measure
 from iriskit.recognition import rubber_sheet
 from iriskit.recognition.refusal import UNUSABLE_INPUT, Refusal
-from iriskit.recognition.template import SIDES, Side
 from iriskit.segmentation.segmenter import Segmenter, eye_not_found
+from iriskit.side import Side, require_side
 
 _EYES_OF_A_PERSON = 2
 
@@ -40,8 +40,7 @@ class Choice:
     side: Side | None = None  # chooses among a record's eyes, and is taken as true of any other
 
     def __post_init__(self) -> None:
-        if self.side not in (*SIDES, None):
-            raise ValueError(f'side must be "left", "right" or None, not {self.side!r}.')
+        require_side(self.side)
 
 
 class Place(NamedTuple):

@@ -13,9 +13,10 @@ from iriskit.measurements.quality_limits import lacks_detail
 from iriskit.recognition.captures import Capture, Choice, Place, given_capture, only_capture
 from iriskit.recognition.encoder import DEFAULT_ENCODER, load_encoder
 from iriskit.recognition.iris_code import iris_code
-from iriskit.recognition.template import Side, Template
+from iriskit.recognition.template import Template
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.options import SegmenterOptions
+from iriskit.side import Side
 
 
 class Encoded(NamedTuple):

@@ -22,8 +22,9 @@ from iriskit.recognition.captures import (
 from iriskit.recognition.encoder import encoder_names
 from iriskit.recognition.encoding import Encoded, encode_capture
 from iriskit.recognition.refusal import UNUSABLE_FILE, Refusal
-from iriskit.recognition.template import Side, Template, is_template
+from iriskit.recognition.template import Template, is_template
 from iriskit.segmentation.segmenter import Segmenter
+from iriskit.side import Side
 
 TEMPLATE_SUFFIX = ".iris"
 

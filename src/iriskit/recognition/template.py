@@ -5,7 +5,7 @@ import os
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,9 @@ from numpy.typing import NDArray
 from iriskit.errors import InvalidFile, require_version
 from iriskit.io.atomic import write_whole
 from iriskit.recognition.encoder import encoder_names, load_encoder
-
-Side = Literal["left", "right"]  # the person's own
+from iriskit.side import Side, require_side
 
 FORMAT_VERSION = 2  # 2 added the side and the faults, and has a checksum of all fields
-SIDES: tuple[Side, ...] = get_args(Side)
 MAGIC = b"iriskit template\n"
 _LARGEST_FILE = 1 << 16  # bytes; far more than any encoder needs
 
@@ -40,8 +38,7 @@ class Template:
             size = load_encoder(self.encoder).shape.size
             if len(self.bits) != size:
                 raise ValueError(f"A template of {self.encoder} has {size} bytes.")
-        if self.side not in (*SIDES, None):
-            raise ValueError(f'A side is "left", "right" or None, not {self.side!r}.')
+        require_side(self.side)
         if self.faults is not None and not _is_tuple_of_text(self.faults):
             raise ValueError(f"Faults are a tuple of texts or None, not {self.faults!r}.")
 

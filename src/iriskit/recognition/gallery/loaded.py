@@ -12,7 +12,8 @@ from iriskit.recognition.encoder import load_encoder
 from iriskit.recognition.gallery.rows import STORED_SIDES, Row
 from iriskit.recognition.gallery.storage import Storage
 from iriskit.recognition.matching import Packed
-from iriskit.recognition.template import Side, Template
+from iriskit.recognition.template import Template
+from iriskit.side import Side
 
 
 @dataclass(frozen=True)

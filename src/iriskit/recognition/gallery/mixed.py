@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from iriskit.recognition.encoder import load_encoder
 from iriskit.recognition.fitness import faults_of
 from iriskit.recognition.matching import distances
-from iriskit.recognition.template import Side, Template
+from iriskit.recognition.template import Template
 from iriskit.recognition.threshold import match_threshold
+from iriskit.side import Side
 
 _EYES_OF_A_PERSON = 2
 # How often any two eyes under a name may be taken for one. It is lax, so that a poor picture still

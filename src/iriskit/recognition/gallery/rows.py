@@ -6,7 +6,8 @@ from dataclasses import astuple, dataclass
 from typing import NamedTuple, Self
 
 from iriskit.recognition.gallery.database import Damaged
-from iriskit.recognition.template import SIDES, Side, Template
+from iriskit.recognition.template import Template
+from iriskit.side import SIDES, Side
 
 # An unknown side is stored as no bytes, so that a row of version 1 keeps its checksum.
 STORED_SIDES: dict[bytes, Side | None] = {b"": None} | {side.encode(): side for side in SIDES}
