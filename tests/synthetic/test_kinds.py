@@ -38,7 +38,7 @@ def test_an_unseen_pupil_is_labelled_as_iris():
 
 
 def test_the_seam_of_a_shut_eye_lies_on_its_lashes():
-    eye = render_eye(size=SIZE, closed=True, varied=True)
+    eye = render_eye(size=SIZE, closed=True, varied=True, pen=1)
     assert not eye.masks["eyeball"].any()
     assert math.dist(centroid(eye.masks["eyelashes"]), eye.seam.centre) < 0.7 * eye.seam.radius
 

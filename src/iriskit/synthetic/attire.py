@@ -19,7 +19,7 @@ def room(rng: np.random.Generator, canvas: Canvas) -> Floats:
         half = clutter(rng, (height // 2 + 1, width // 2 + 1))
         return np.asarray(cv2.resize(half, (width, height)), np.float32)
     shading = rng.uniform(0, 0.2) * clouds(rng, canvas.shape, rng.uniform(25, 200))
-    wall = rng.uniform(0.03, 0.95) * (1 + shading)
+    wall: Floats = rng.uniform(0.03, 0.95) * (1 + shading)
     if kind < 0.65:
         bokeh = rng.uniform(2, 14)
         for x, y in rng.uniform(0, (width, height), (rng.integers(4, 20), 2)):

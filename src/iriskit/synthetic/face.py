@@ -71,7 +71,7 @@ def render_face(
         skin=tones.skin,
         hair=0.03 + 0.6 * rng.random() ** 3,
     )
-    canvas = _frame(rng, size, iris_radius, head, eyes)
+    canvas = _frame(rng, size, float(iris_radius), head, eyes)
     picture = paint_head(rng, canvas, head)
     masks = {name: np.zeros(canvas.shape, bool) for name in _MASK_NAMES}
 

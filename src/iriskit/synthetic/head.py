@@ -53,7 +53,7 @@ def paint_head(rng: np.random.Generator, canvas: Canvas, head: Head) -> Floats:
     if not is_bald:
         volume = head.half_width + rng.uniform(0.3, 2.5) ** 2
         outline = np.hypot(across, 0.85 * np.minimum(v + 4, 0)) - 0.35 * strands
-        length = rng.choice([-2, 2, 15, 35]) + 1.5 * strands
+        length = float(rng.choice([-2, 2, 15, 35])) + 1.5 * strands
         beside_neck = ramp(across - 7 + 0.5 * strands + 3 * np.maximum(head.chin - 6 - v, 0), 1)
         picture = mix(
             picture, hair, ramp(volume - outline, 0.8) * ramp(length - v, 3) * beside_neck
@@ -201,7 +201,7 @@ def _mouth(rng: np.random.Generator, canvas: Canvas, head: Head, face: Floats) -
     arch = 1 - across * across
     smile = rng.uniform(-0.3, 1.2)
     down = v - head.mouth - smile * (arch - 0.7)
-    gape = rng.choice([0, 0, 0.4, 1.3]) * rng.uniform(0.5, 1.3)
+    gape = float(rng.choice([0, 0, 0.4, 1.3])) * rng.uniform(0.5, 1.3)
     fullness = rng.uniform(0.8, 1.9)
     edge = max(0.2, 1 / canvas.radius)
     lips = ramp((gape + fullness) * arch - np.abs(down - 0.15), 1.5 * edge)

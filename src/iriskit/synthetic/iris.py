@@ -83,6 +83,8 @@ def paint_iris(
     """Stretch the identity's pattern from the pupil to the limbus, as Daugman's rubber sheet."""
     grown = Ellipse(*limbus.centre, 1.3 * radius, 1.3 * radius)
     box = grown.bounds.within(Box.of(globe.shape))
+    if box.is_empty:  # a face's frame may show no more of an eye than its corner
+        return
     x, y = box.grid()
     past_pupil = (pupil.reach(x, y) - 1) * pupil.radius
     to_limbus = (1 - limbus.reach(x, y)) * limbus.radius

@@ -74,7 +74,8 @@ def _globe(
     shading = rng.uniform(0.03, 0.15) * clouds(rng, shape, radius)
     iris = tone * (1 + mottle + shading)
     # Past the iris's root, the globe may be a shade darker or lighter.
-    root = Ellipse(pupil.x, pupil.y, *(radius * rng.uniform(0.85, 1.25, 2)), pupil.angle)
+    root_a, root_b = radius * rng.uniform(0.85, 1.25, 2)
+    root = Ellipse(pupil.x, pupil.y, root_a, root_b, pupil.angle)
     iris *= 1 + rng.uniform(-0.4, 0.15) * (1 - inside(root, shape, 0.15 * radius))
     pupil_tone = tone * rng.uniform(0.1, 0.68)
     if rng.random() < _BRIGHT_PUPIL_SHARE:

@@ -58,7 +58,7 @@ def socket(
     """The broad shading that a photograph shows: hollow, bulging lid, make-up and lash band."""
     outward = u * (-eye.nose / eye.half_width)  # 1 at the outer corner
     hollow = rng.uniform(0, 0.5) * bump(np.hypot(0.45 * u + 0.2 * eye.nose, v + 0.3), 1.0)
-    shadow = rng.choice([0.1, 0.25, 0.6]) * rng.random() * bump(above - 0.3, 0.4)
+    shadow = float(rng.choice([0.1, 0.25, 0.6])) * rng.random() * bump(above - 0.3, 0.4)
     from_bulge = np.hypot(0.55 * (u - rng.normal(0, 0.4)), above - rng.uniform(0.5, 1))
     bulge = rng.uniform(0, 0.5) * bump(from_bulge, 0.45) * eye.is_shut
     fold = rng.uniform(0, 0.35) * bump(v - 0.13 * u * u + rng.uniform(0.9, 1.6), 0.14) * eye.is_shut

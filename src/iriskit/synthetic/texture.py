@@ -19,7 +19,8 @@ def ramp(values: Floats, width: float) -> Floats:
 
 def bump(values: Floats, width: float) -> Floats:
     """A peak of 1 where `values` is zero, gone at twice `width`."""
-    return np.square(np.maximum(1 - np.square(values / (2 * width)), 0))
+    # Clipping is several times faster than np.maximum with a number.
+    return np.square(np.clip(1 - np.square(values / (2 * width)), 0, 1))
 
 
 def clouds(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Floats:
