@@ -67,6 +67,11 @@ def label_colours(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.frombuffer(_PALETTE, np.uint8).reshape(-1, 3)[labels]
 
 
+def classes_of(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Labels without their flags for lashes and reflections."""
+    return labels & _CLASS_BITS
+
+
 def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:
     """The values of `Masks.labels` as a palette PNG, with these text fields."""
     picture = Image.fromarray(labels)
