@@ -46,7 +46,8 @@ model = Detector3D(CameraModel(focal_length, (width, height)))
 for frame in av.open(video).decode(video=0):
     grey = frame.to_ndarray(format="gray").copy()
     found = model.update_and_detect(detector.detect(grey) | {"timestamp": frame.time}, grey)
-    print(json.dumps([*found["circle_3d"]["normal"], *found["sphere"]["center"], found["confidence"]]))
+    normal = found["circle_3d"]["normal"]
+    print(json.dumps([*normal, *found["sphere"]["center"], found["confidence"]]))
 """
 
 

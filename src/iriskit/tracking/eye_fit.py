@@ -23,10 +23,11 @@ from iriskit.tracking.eye_model import Complexes, EyeModel, Values, predict
 _OVALNESS_NOISE = 0.02  # of a measured pupil, by trial on real recordings
 _LIMBUS_NOISE = 0.03  # of a measured limbus's long axis, likewise
 _LIMBUS_SPREAD = 0.05  # between people, of the limbus's size over the eye's
-_OWN_OVALNESS_SPREAD = 0.02  # between people, of the pupil as seen from straight ahead
-_FORESHORTENING_SPREAD = 0.1  # between corneas, and between ways to measure an ellipse
+_OWN_OVALNESS_SPREAD = 0.03  # between people, of the pupil as seen from straight ahead
+_FORESHORTENING_SPREAD = 0.07  # between corneas, and between ways to measure an ellipse
 _FOCAL_SPREAD = 0.9  # between cameras
 _KNOWN_FOCAL_SPREAD = 1e-3
+_FOCAL_SPREAD_WITHOUT_LIMBUS = 0.1  # pupils hardly tell of it, so it would wander with any slip
 _USUAL_FOCAL_LENGTH = 1.3  # diagonals of the picture; a headset's is about 1
 _CREEP_MM = 0.04  # of the centre from one spell to the next; a slip is an outlier from this
 _SCALE_CREEP = 0.004
@@ -40,10 +41,11 @@ _NUDGE = 1e-5  # for derivatives
 
 # A model holds if all these are met. They are by trial, on rendered and real recordings.
 _LEAST_SHAPE_CHANGE = 0.02  # the spread of the pupil's ovalness
-_LARGEST_UNEXPLAINED = 0.6  # of that spread
+_LARGEST_UNEXPLAINED = 0.4  # of that spread
+_LARGEST_MISFIT = 0.03  # as much as a head that sways by a millimetre or two leaves
 _LARGEST_CENTRE_DOUBT_MM = 0.55  # about 3 degrees
 _LARGEST_SCALE_DOUBT = 0.15
-_LARGEST_ODDITY = 3.5  # standard deviations of an eye's anatomy from the usual
+_LARGEST_ODDITY = 4.5  # standard deviations of an eye's anatomy from the usual
 _LEAST_DISTANCE_MM = 18  # of the camera from the centre of rotation: it would touch the lashes
 _LENIENCE = 1.25  # toward a model that held before, so that the gaze does not flicker
 
@@ -82,6 +84,11 @@ class Fit:
     poses: Floats  # for each spell: the centre's x and y, and the log of the scale
     misfit: float = 0.0  # the median error of the samples' ovalness
 
+    def shape_errors(self, samples: Samples) -> Floats:
+        model = model_of(self.pose_at(samples.seconds), self.traits.log_focal_length)
+        expected = self.traits.ovalness(predict(model, samples.pupil).ovalness)
+        return np.abs(expected - samples.ovalness)
+
     def pose_at(self, seconds: Values) -> Floats:
         return np.stack([np.interp(seconds, self.seconds, column) for column in self.poses.T], -1)
 
@@ -115,7 +122,7 @@ def fit_eye(
     centre_doubt = np.min(np.hypot(doubts[:, 0], doubts[:, 1]) / scales) / math.sqrt(2)
     oddity = np.abs(problem.oddities(traits)[1:]).max()
     holds = (
-        misfit < lenience * _LARGEST_UNEXPLAINED * shape_change
+        misfit < lenience * min(_LARGEST_UNEXPLAINED * shape_change, _LARGEST_MISFIT)
         and centre_doubt < lenience * _LARGEST_CENTRE_DOUBT_MM
         and doubts[:, 2].min() < lenience * _LARGEST_SCALE_DOUBT
         and oddity < lenience * _LARGEST_ODDITY
@@ -158,7 +165,7 @@ def _first_guess(samples: Samples, weights: Floats, traits: Traits) -> Fit | Non
     slope = complex(*solution[1:3])
     height = complex(*solution[3:5])
     curvature = -solution[0]
-    if abs(height) > 2 * _OWN_OVALNESS_SPREAD:
+    if abs(height) > 1.5 * _OWN_OVALNESS_SPREAD:
         curvature = abs(slope) ** 2 / (4 * abs(height))
     if curvature * np.abs(z).max() ** 2 < 1e-3:  # the shape does not depend on the place
         return None
@@ -186,10 +193,15 @@ class _Problem:
         self._spell = np.arange(count) * spells // count
         self.spell_seconds = np.bincount(self._spell, samples.seconds) / np.bincount(self._spell)
         self._weights = _weights(samples.place * spells + self._spell)
+        # A place's error comes back with every visit, so a long recording must not outvote the
+        # priors on the strength of it.
+        self._prior_root = math.sqrt(self._weights.sum() / _weights(samples.place).sum())
         self.usual_traits = Traits(math.log(focal_length or _USUAL_FOCAL_LENGTH * diagonal))
+        has_limbus = np.isfinite(samples.limbus_axis).sum() >= _SPELL // 2
+        focal_spread = _FOCAL_SPREAD if has_limbus else _FOCAL_SPREAD_WITHOUT_LIMBUS
         self._trait_spreads = np.array(
             Traits(
-                _KNOWN_FOCAL_SPREAD if focal_length else _FOCAL_SPREAD,
+                _KNOWN_FOCAL_SPREAD if focal_length else focal_spread,
                 _LIMBUS_SPREAD,
                 _FORESHORTENING_SPREAD,
                 _OWN_OVALNESS_SPREAD,
@@ -246,7 +258,8 @@ class _Problem:
         root = np.sqrt(self._weights * [shape_trust, shape_trust, _trust(errors[2])])
         design *= root[..., None] / _NUDGE
 
-        priors = np.eye(_TRAITS, unknowns) / self._trait_spreads[:, None]
+        priors = np.eye(_TRAITS, unknowns) * (self._prior_root / self._trait_spreads[:, None])
+        prior_errors = self._prior_root * self.oddities(traits)
 
         creep_pixels = _CREEP_MM * np.exp(poses[:, 2].mean())
         creep = looseness * np.array([creep_pixels, creep_pixels, _SCALE_CREEP])
@@ -256,7 +269,5 @@ class _Problem:
         ties = np.eye(slips.size, unknowns, _TRAITS + 3) - np.eye(slips.size, unknowns, _TRAITS)
         return (
             np.concatenate([design.reshape(-1, unknowns), priors, ties * tie_root[:, None]]),
-            np.concatenate(
-                [(errors * root).ravel(), self.oddities(traits), slips.ravel() * tie_root]
-            ),
+            np.concatenate([(errors * root).ravel(), prior_errors, slips.ravel() * tie_root]),
         )

@@ -18,7 +18,7 @@ import numpy as np
 
 from iriskit.geometry.shapes import Ellipse, Floats
 from iriskit.tracking.eye_fit import Fit, Samples, fit_eye, model_of
-from iriskit.tracking.eye_model import predict
+from iriskit.tracking.eye_model import EyeModel, predict
 
 Item = TypeVar("Item")
 
@@ -30,15 +30,17 @@ _UNTIMED_FRAME_SECONDS = 1 / 30
 _SAMPLE_SECONDS = 0.19  # between samples; about the shortest fixation
 _MAX_SAMPLES = 256
 _FIRST_FIT = 16  # samples
+_YOUNG = 48  # samples; too new to be dropped as outliers, since they may tell of a slip
 _REFIT_EVERY = 8  # samples
 _PLACE_IN_PUPIL_RADII = 0.4  # the side of a square that counts as one place; about 5 degrees
 
 _GLIDE_SECONDS = 1.0  # a new fit takes over this slowly, lest its step be taken for a saccade
-# Errors of the pupil's ovalness, by trial. A noisy recording is allowed twice as much at most.
-_LARGEST_ERROR = 0.12  # of one frame: the ellipse is bad
-_LARGEST_LASTING_ERROR = 0.06  # over the last frames: the camera has moved
+_LARGEST_GLIDE_MM = 0.6  # about 3 degrees; a longer step is taken at once, in a frame left empty
+# Errors of the pupil's ovalness, by trial.
+_LARGEST_ERROR = 0.12  # of one frame; beyond it the ellipse is bad
+_LASTING_ERROR_IN_MISFITS = 3.5  # the mean of the last frames; beyond it the camera has moved
+_LEAST_MISFIT = 0.007  # a model is not trusted further than this, however well it fits
 _LASTING_SECONDS = 0.5
-_USUAL_MISFIT = 0.02
 
 
 class Observation(NamedTuple):
@@ -100,10 +102,12 @@ class GazeEstimator:
         self._learning_clock = _Clock()
         self._samples: list[_Sample] = []
         self._samples_taken = 0
-        self._fit: Fit | None = None
+        self._fit: Fit | None = None  # the last that held
+        self._holds = False
+        self._held_until = 0.0  # seconds
         self._clock = _Clock()
         self._in_use: Floats | None = None  # a pose and the log of the focal length
-        self._lasting_error = 0j
+        self._lasting_error = 0.0  # 1 at its limit
 
     def __call__(self, seen: Observation) -> Gaze | None:
         self.learn(seen)
@@ -127,46 +131,80 @@ class GazeEstimator:
         self._samples.append(sample)
         self._samples_taken += 1
         if self._samples_taken >= _FIRST_FIT and self._samples_taken % _REFIT_EVERY == 0:
-            samples = self._thinned_samples()
-            self._fit = fit_eye(samples, math.hypot(*seen.size), self._focal_length, self._fit)
+            self._refit(math.hypot(*seen.size))
+
+    def _refit(self, diagonal: float) -> None:
+        earlier = self._fit if self._holds else None
+        samples = _arrays(self._samples)
+        fit = fit_eye(samples, diagonal, self._focal_length, earlier)
+        self._holds = fit is not None
+        if fit is None:
+            del self._samples[:-_MAX_SAMPLES]
+            return
+        self._fit = fit
+        self._held_until = self._learning_clock.seconds
+        self._samples = [self._samples[index] for index in _worth_keeping(samples, fit)]
 
     def gaze(self, seen: Observation) -> Gaze | None:
         """None without a model, and where the pupil's shape is not what the model expects."""
         step = self._clock.advance(seen.seconds)
         fit = self._fit
-        if fit is None or not seen.pupil.b > 0:
+        holds = self._holds or self._clock.seconds <= self._held_until
+        if fit is None or not holds or not seen.pupil.b > 0:
             self._in_use = None
             return None
-        fitted = np.append(fit.pose_at(self._clock.seconds), fit.traits.log_focal_length)
-        if self._in_use is None:
-            self._in_use = fitted
-        self._in_use += (fitted - self._in_use) * -math.expm1(-step / _GLIDE_SECONDS)
-        expected = predict(model_of(self._in_use[:3], self._in_use[3]), _pupil_centre(seen))
-
-        error = complex(fit.traits.ovalness(expected.ovalness)) - seen.pupil.ovalness
-        allowance = min(max(fit.misfit / _USUAL_MISFIT, 1), 2)
-        excess = abs(error) / (allowance * _LARGEST_ERROR)
-        capped_error = error / max(excess, 1)  # so that one bad ellipse spoils no other frame
-        share = -math.expm1(-step / _LASTING_SECONDS)
-        self._lasting_error += (capped_error - self._lasting_error) * share
-        has_slipped = abs(self._lasting_error) > allowance * _LARGEST_LASTING_ERROR
-        if excess > 1 or has_slipped or not expected.is_on_eye:
+        model = self._glide(fit, step)
+        if model is None:
+            return None
+        expected = predict(model, _pupil_centre(seen))
+        error = abs(complex(fit.traits.ovalness(expected.ovalness)) - seen.pupil.ovalness)
+        # Capped, so that a few bad ellipses spoil no other frame.
+        capped_error = min(error / _tolerance(fit), 2)
+        self._lasting_error += (capped_error - self._lasting_error) * _share(step, _LASTING_SECONDS)
+        if error > _LARGEST_ERROR or self._lasting_error > 1 or not expected.is_on_eye:
             return None
         return Gaze(*_azimuth_and_elevation(complex(expected.gaze)), float(expected.size_factor))
 
-    def _thinned_samples(self) -> Samples:
-        """Drop the oldest samples of the fullest places: a long fixation must not erase the rest."""
-        seconds, pupil, ovalness, limbus_axis, pupil_axis = map(
-            np.array, zip(*self._samples, strict=True)
-        )
-        squares = np.round(pupil / (_PLACE_IN_PUPIL_RADII * np.median(pupil_axis)))
-        place = np.unique(squares, return_inverse=True)[1]
-        kept = np.arange(len(place))
-        while len(kept) > _MAX_SAMPLES:
-            crowding = np.bincount(place[kept])[place[kept]]
-            kept = np.delete(kept, np.argmax(crowding))
-        self._samples = [self._samples[index] for index in kept]
-        return Samples(seconds[kept], pupil[kept], ovalness[kept], limbus_axis[kept], place[kept])
+    def _glide(self, fit: Fit, step: float) -> EyeModel | None:
+        """Move the model in use toward the fitted one. None if it had to jump."""
+        fitted = np.append(fit.pose_at(self._clock.seconds), fit.traits.log_focal_length)
+        if self._in_use is None:
+            self._in_use = fitted
+        self._in_use += (fitted - self._in_use) * _share(step, _GLIDE_SECONDS)
+        model = model_of(self._in_use[:3], self._in_use[3])
+        if abs(complex(*fitted[:2]) - model.centre) > _LARGEST_GLIDE_MM * model.scale:
+            self._in_use = None
+            return None
+        return model
+
+
+def _arrays(samples: list[_Sample]) -> Samples:
+    seconds, pupil, ovalness, limbus_axis, pupil_axis = map(np.array, zip(*samples, strict=True))
+    squares = np.round(pupil / (_PLACE_IN_PUPIL_RADII * np.median(pupil_axis)))
+    place = np.unique(squares, return_inverse=True)[1]
+    return Samples(seconds, pupil, ovalness, limbus_axis, place)
+
+
+def _worth_keeping(samples: Samples, fit: Fit) -> list[int]:
+    """Outliers go first, and then the oldest of the fullest place: a stare erases no others."""
+    is_outlier = fit.shape_errors(samples) > _tolerance(fit)
+    is_outlier[-_YOUNG:] = False
+    kept = list(range(len(is_outlier)))
+    while len(kept) > _MAX_SAMPLES:
+        place = samples.place[kept]
+        crowding = np.bincount(place)[place]
+        del kept[np.argmax(np.where(is_outlier[kept], np.inf, crowding))]
+    return kept
+
+
+def _tolerance(fit: Fit) -> float:
+    """The error of ovalness that the model explains no longer."""
+    return _LASTING_ERROR_IN_MISFITS * max(fit.misfit, _LEAST_MISFIT)
+
+
+def _share(seconds: float, time_constant: float) -> float:
+    """How much of the way an exponential approach goes in so many seconds."""
+    return -math.expm1(-seconds / time_constant)
 
 
 def _pupil_centre(seen: Observation) -> complex:

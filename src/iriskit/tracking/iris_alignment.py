@@ -5,6 +5,7 @@ refine it together with the errors of the outlines, which would otherwise pass f
 the lids leave only a part of the ring.
 """
 
+import itertools
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -21,14 +22,14 @@ from iriskit.recognition import outlines
 
 _RADIUS = 80  # pixels: the iris is first brought to one size, without aliasing
 _SIDE = 200  # pixels of the view that holds it
-_SMOOTHING = 0.8  # pixels, against noise and against aliasing between the rows
-_MARGIN = 5  # pixels: the side of a square that must be usable, as masks are not exact
+_SMOOTHING = 0.65  # pixels, against noise and against aliasing between the rows
+_MARGIN = 3  # pixels: the side of a square that must be usable, as masks are not exact
 _COLUMNS = 360
 _DEPTHS = np.linspace(0.06, 0.86, 28)  # from 0 at the pupil to 1 at the limbus
 _ANGLES = np.arange(_COLUMNS) * (2 * math.pi / _COLUMNS)
-_SHADING = 4.0  # columns; what changes more slowly around the ring is light, not texture
-_NEIGHBOURHOOD = 8.0  # columns over which contrast is evened out, so that no lash dominates
-_PAD = 32  # columns that are repeated at each end, to close the ring
+_SHADING = 7.0  # columns; what changes more slowly around the ring is light, not texture
+_NEIGHBOURHOOD = 12.0  # columns over which contrast is evened out, so that no lash dominates
+_PAD = 48  # columns that are repeated at each end, to close the ring
 
 # By trial, on real irises and recordings.
 _LEAST_RADIUS = 20  # pixels of the limbus; a smaller one shows no texture
@@ -142,18 +143,21 @@ def _motions(rows: Floats, columns: Floats, pupil_ratio: float) -> tuple[Floats,
     the whole, of the pupil and of the middle of the ring; a shift of the pupil and of the limbus;
     and a stretch of each. None of those turns the iris.
     """
-    depth = _DEPTHS[rows.astype(np.intp)]
+    row_depth = float(_DEPTHS[1] - _DEPTHS[0])
+    column_angle = float(_ANGLES[1])
+    depth = float(_DEPTHS[0]) + rows * row_depth
     radius = pupil_ratio + (1 - pupil_ratio) * depth
-    direction = np.exp(1j * _ANGLES)[columns.astype(np.intp)]
-    # Real parts point outward, and imaginary ones around the ring.
-    motions = [1j * radius, np.ones_like(depth), 1 - depth, 4 * depth * (1 - depth)]
-    for pattern in (np.conj(direction), np.conj(direction) ** 2):
-        for share in (1 - depth, depth):
-            motions += [share * pattern, 1j * share * pattern]
-    stacked = np.array(motions, np.complex64)
-    row_height = (1 - pupil_ratio) * (_DEPTHS[1] - _DEPTHS[0])
-    column_width = (radius * _ANGLES[1]).astype(np.float32)
-    return stacked.real / np.float32(row_height), stacked.imag / column_width
+    angle = columns * column_angle
+    zero = np.zeros_like(depth)
+    outward = [zero, zero + 1, 1 - depth, 4 * depth * (1 - depth)]
+    around = [radius, zero, zero, zero]
+    for harmonic, share in itertools.product((1, 2), (1 - depth, depth)):
+        cos = share * np.cos(harmonic * angle)
+        sin = share * np.sin(harmonic * angle)
+        outward += [cos, sin]
+        around += [-sin, cos]
+    row_height = (1 - pupil_ratio) * row_depth
+    return np.array(outward) / row_height, np.array(around) / (radius * column_angle)
 
 
 def _refined(

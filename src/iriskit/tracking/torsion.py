@@ -29,7 +29,7 @@ _MAX_EYES = 8  # each eye is compared with each reference
 
 
 class TorsionMeter:
-    """Call it with each frame and its eyes, for their torsions. It takes references as they come."""
+    """Call it with each frame and its eyes, for their torsions. It takes its own references."""
 
     def __init__(self) -> None:
         self.references: References = ()
