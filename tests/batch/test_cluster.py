@@ -26,10 +26,13 @@ def cluster(start, wait_for, tmp_path):
     return address, workers
 
 
-def test_a_killed_worker_loses_and_doubles_nothing(cluster, fill, start, wait_for, cli, contents):
+def test_a_killed_worker_loses_and_doubles_nothing(
+    cluster, fill, film, rendered, start, wait_for, cli, contents
+):
     from distributed import Client
 
     fill(150)
+    film("in/clip.mp4", [rendered.image] * 3)
     address, workers = cluster
     command = "segment", "in", "--model", "fast", "--out"
     with Client(address, set_as_default=False) as client:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from iriskit.batch import folder, pools
+from iriskit.batch import pools, video_task
 from iriskit.batch.folder import open_run
 from iriskit.batch.options import RunOptions
 from iriskit.batch.progress import file as progress_file
@@ -87,14 +87,14 @@ def test_a_video_carries_on_from_where_it_stopped(film, cli, contents, tmp_path,
         next(run.work())
     first_frames = []
 
-    def noting_the_first_frame(options, chunk):
+    def noting_the_first_frame(options, references, chunk):
         number, _ = chunk[0]
         first_frames.append(number)
-        return segment_chunk(options, chunk)
+        return segment_chunk(options, references, chunk)
 
     with monkeypatch.context() as patch:
-        patch.setattr(folder, "segment_chunk", noting_the_first_frame)
-        assert "60 frames, 1 blink" in cli(*SEGMENT, "out").stdout
+        patch.setattr(video_task, "segment_chunk", noting_the_first_frame)
+        assert "60 frames" in cli(*SEGMENT, "out").stdout
     assert first_frames == [49]
     monkeypatch.setattr(pools, "_MANY_CHUNKS", 1)  # and processes give the same
     cli(*SEGMENT, "whole", "--workers", 2)

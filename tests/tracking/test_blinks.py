@@ -5,31 +5,70 @@ from hypothesis import strategies as st
 from iriskit.measurements.rows import Row
 from iriskit.tracking.blinks import mark_blinks
 
+# A letter for each frame: its status, state and openness.
+KINDS = {
+    "O": ("ok", "open", 0.9),
+    "o": ("ok", "open", 0.4),
+    "P": ("ok", "partial", 0.8),
+    "p": ("ok", "partial", 0.3),
+    "c": ("no_eye", "closed", None),
+    "-": ("no_eye", "lost", None),
+    "x": ("unreadable", "lost", None),
+}
 
-def frames(opennesses, rate=10):
-    for number, openness in enumerate(opennesses):
-        if openness is None:
-            row = Row(file=None, eye=None, status="no_eye")
-        else:
-            row = Row(file=None, eye=0, status="ok", openness=openness)
-        yield [row._replace(frame=number, time_s=rate and number / rate)]
+
+def frames(*eyes, rate=10):
+    for number, letters in enumerate(zip(*eyes, strict=True)):
+        time = rate and number / rate
+        yield [
+            Row(None, eye, status, state=state, openness=openness, frame=number, time_s=time)
+            for eye, (status, state, openness) in enumerate(map(KINDS.get, letters))
+        ]
+
+
+def blinks_of(rows, eye=0):
+    return "".join("^" if row.blink else "." for row in rows if row.eye == eye)
 
 
 @pytest.mark.parametrize(
-    ("opennesses", "blinks"),
+    ("letters", "blinks"),
     [
-        ([0.9, 0.7, 0.3, None, 0.4, 0.8], [2, 3, 4]),
-        ([0.4, 0.4, 0.3, 0.1, 0.4], [3]),  # a narrow eye is not a shut one
-        ([None, 0.9, None], []),  # nothing tells these from an eye that comes and goes
-        ([0.9, *[None] * 15, 0.9], []),
-        ([0.9, *[0.3] * 15, None, 0.3], [16]),  # a squint, and a blink in it
+        ("OcO", ".^."),
+        ("OP-c-PO", ".^^^^^."),  # with the frames that flank it
+        ("O--O", "...."),  # a covered camera
+        ("OPPO", "...."),  # a lid that touches the pupil
+        ("OppO", ".^^."),  # a lid that comes down over it
+        ("Oo--O", "..^^."),  # an engine that cannot see shut lids, but saw them fall
+        ("O--oO", ".^^.."),  # or rise
+        ("oo--o", "....."),  # a narrow eye is not a shutting one
+        ("OcocO", ".^^^."),  # one mistaken frame does not make two blinks
+        ("cOc", "..."),  # nothing tells how long these last
+        ("OcxcO", "....."),
+        ("O" + "c" * 15 + "O", "." * 17),
+        ("O" + "c" * 2 + "-" * 13 + "O", "." * 17),
+        ("O" + "p" * 15 + "cp", "." * 16 + "^."),  # a drooping lid, and a blink of it
+        ("Oc" + "p" * 15, ".^" + "." * 15),
     ],
 )
-def test_a_blink_is_a_short_closing(opennesses, blinks):
-    assert [row.frame for row in mark_blinks(frames(opennesses)) if row.blink] == blinks
+def test_a_blink_is_a_short_closing_that_was_seen(letters, blinks):
+    assert blinks_of(mark_blinks(frames(letters))) == blinks
 
 
-@given(st.lists(st.none() | st.floats(0, 1), max_size=80), st.sampled_from([None, 2, 30]))
-def test_marking_blinks_keeps_every_row_in_order(opennesses, rate):
-    rows = list(mark_blinks(frames(opennesses, rate)))
-    assert [row.openness for row in rows] == opennesses
+def test_a_wink_is_that_eyes_blink():
+    rows = list(mark_blinks(frames("OccOOO", "OOOOcO")))
+    assert blinks_of(rows, eye=0) == ".^^..."
+    assert blinks_of(rows, eye=1) == "....^."
+
+
+def test_the_rows_of_a_long_closure_do_not_wait_for_its_end():
+    source = frames("O" + "c" * 50)
+    rows = mark_blinks(source)
+    assert [next(rows).frame for _ in range(20)] == list(range(20))
+    assert next(source)[0].frame == 20
+
+
+@given(st.text(list(KINDS), max_size=80), st.sampled_from([None, 2, 30]))
+def test_marking_blinks_keeps_every_row_in_order(letters, rate):
+    given_rows = [row for rows in frames(letters, letters[::-1], rate=rate) for row in rows]
+    rows = mark_blinks(frames(letters, letters[::-1], rate=rate))
+    assert [row._replace(blink=None) for row in rows] == given_rows

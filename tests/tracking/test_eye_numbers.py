@@ -1,6 +1,4 @@
 from iriskit import Ellipse
-from iriskit.measurements.rows import Row
-from iriskit.tracking.chunks import join_chunks
 from iriskit.tracking.eye_numbers import EyeNumbers
 
 
@@ -28,13 +26,3 @@ def test_an_eye_keeps_its_number_when_another_opens_to_its_left():
 
 def test_an_eye_keeps_its_number_through_frames_without_it():
     assert numbers_through([0, 100], [], [100])[-1] == [1]
-
-
-def test_joined_chunks_have_their_rows_in_the_order_of_the_numbers():
-    def row(frame, from_the_left, x):
-        return Row(None, from_the_left, "ok", limbus=iris_at(x), frame=frame, openness=1)
-
-    _, first, second = join_chunks([row(0, 0, x=100), row(1, 0, x=0), row(1, 1, x=100)])
-    assert first.eye == 0
-    assert first.limbus.x == 100
-    assert second.eye == 1

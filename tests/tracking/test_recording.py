@@ -32,13 +32,14 @@ def test_a_sliding_pupil_is_followed_to_a_tenth_of_a_pixel(rendered, film, tmp_p
 
 
 @pytest.mark.parametrize("engine", ["neural", "pushpull"])
-def test_a_blink_is_empty_and_the_eye_is_found_again_elsewhere(engine, wide, shut):
-    frames = [wide.image] * 3 + [shut] * 2 + [moved(wide.image, 70)] * 2
+def test_black_frames_are_lost_and_the_eye_is_found_again_elsewhere(engine, wide):
+    frames = [wide.image] * 3 + [np.zeros_like(wide.image)] * 2 + [moved(wide.image, 70)] * 2
     rows = list(iriskit.track(frames, engine=engine, frame_rate=50))
-    assert [row["blink"] for row in rows] == [0, 0, 0, 1, 1, 0, 0]
-    assert [row["eye"] for row in rows] == [0, 0, 0, None, None, 0, 0]
+    assert [row["blink"] for row in rows] == [0] * 7
+    assert [row["eye"] for row in rows] == [0] * 7
+    assert [row["frame"] for row in rows if row["state"] == "lost"] == [3, 4]
     filled = {name for name, value in rows[3].items() if value is not None}
-    assert filled == {"status", "frame", "time_s", "blink"}
+    assert filled - {"side"} == {"eye", "status", "state", "frame", "time_s", "blink"}
     assert rows[5]["pupil_x"] == pytest.approx(wide.pupil.x + 70, abs=1)
     assert rows[5]["time_s"] == 0.1
 
@@ -48,9 +49,11 @@ def test_two_eyes_keep_their_numbers_while_one_is_shut(wide, shut, film, tmp_pat
     right = np.hstack([shut, wide.image])
     frames = ([both] * 45 + [right] * 6) * 2  # the left is shut at both ends of the second chunk
     rows = list(iriskit.track(film(tmp_path / "a.mp4", frames)))
-    assert all(row["eye"] == (row["pupil_x"] > wide.image.shape[1]) for row in rows)
-    assert [row["frame"] for row in rows if row["eye"] == 0] == [*range(45), *range(51, 96)]
-    assert not any(row["blink"] for row in rows)
+    assert [row["eye"] for row in rows] == [0, 1] * len(frames)
+    seen = [row for row in rows if row["status"] == "ok"]
+    assert all(row["eye"] == (row["pupil_x"] > wide.image.shape[1]) for row in seen)
+    assert [row["frame"] for row in seen if row["eye"] == 0] == [*range(45), *range(51, 96)]
+    assert not any(row["blink"] for row in rows if row["eye"] == 1)
 
 
 def test_a_cameras_row_comes_before_the_next_frame_is_asked_for(wide):
@@ -98,7 +101,7 @@ def test_the_command_writes_rows_a_trace_and_an_overlay(cli, wide, shut, film, t
     video = film(tmp_path / "a.mkv", [wide.image, shut, wide.image, wide.image], times)
     result = cli("segment", video, "--out", tmp_path / "out", "--overlays")
     assert result.exit_code == 0
-    assert "4 frames, 1 blink" in result.stdout
+    assert "4 frames" in result.stdout
     rows = table(tmp_path / "out/results.csv")
     assert [float(row["time_s"]) for row in rows] == [time / 1000 for time in times]
     assert [row["status"] for row in rows] == ["ok", "no_eye", "ok", "ok"]
@@ -133,6 +136,17 @@ def test_millimetres_come_from_the_iris(options, iris_mm, wide):
     share_of_the_iris = wide.pupil.a / wide.limbus.a
     assert row["assumed_iris_mm"] == iris_mm
     assert row["pupil_diameter_mm"] == pytest.approx(iris_mm * share_of_the_iris, rel=0.04)
+
+
+def test_torsion_is_counted_from_the_first_frame_in_every_chunk(rendered, tmp_path):
+    matrix = cv2.getRotationMatrix2D(rendered.pupil.centre, -3, 1)  # from +x toward +y
+    turned = cv2.warpAffine(rendered.image, matrix, rendered.image.shape[::-1])
+    frames = [rendered.image] + [turned] * 50
+    for number, frame in enumerate(frames):
+        cv2.imwrite(str(tmp_path / f"{number}.bmp"), frame)
+    for source in (tmp_path, frames[:2]):
+        *_, last = iriskit.track(source, torsion=True)
+        assert last["torsion_degrees"] == pytest.approx(3, abs=0.2)
 
 
 def test_millimetres_come_from_a_scale_if_there_is_one(wide):

@@ -32,6 +32,7 @@ def map_on_cluster(
     items: Iterable[tuple[Path, Extra]],
     count: int,
     address: str,
+    most_in_a_task: int = _MOST_FILES_IN_A_TASK,
 ) -> Iterator[Result]:
     """The function's result for each of about `count` items, in order."""
     from distributed import KilledWorker
@@ -44,7 +45,7 @@ def map_on_cluster(
             raise Unavailable(f"The scheduler at {address} has no worker.") from error
         tasks_ahead = _TasksAhead(client)
         # A small job gets small tasks, so that every worker has some.
-        files_in_a_task = min(max(count // (2 * tasks_ahead()), 1), _MOST_FILES_IN_A_TASK)
+        files_in_a_task = min(max(count // (2 * tasks_ahead()), 1), most_in_a_task)
         checked = ((path, extra, os.path.lexists(path)) for path, extra in items)
         batches = batched(checked, files_in_a_task)
         pool = client.get_executor(pure=False)

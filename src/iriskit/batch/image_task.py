@@ -1,12 +1,13 @@
 """What a worker does with one image. It writes nothing, so it can run anywhere, and twice."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from iriskit.batch import layout
 from iriskit.batch.options import RunOptions
 from iriskit.errors import InvalidImage, message_of
-from iriskit.eye import Eye
+from iriskit.eye import Eye, ShutEye, open_eyes
 from iriskit.io.colour import read_rgb
 from iriskit.io.files import checksum, require_file
 from iriskit.io.image import (
@@ -19,8 +20,9 @@ from iriskit.io.image import (
     require_known_format,
 )
 from iriskit.io.image_writer import picture_bytes
+from iriskit.io.iso_record import Record
 from iriskit.io.video import is_video
-from iriskit.measurements.rows import Row, empty_row, eye_row
+from iriskit.measurements.rows import Row, empty_row, eye_row, shut_eye_row
 from iriskit.segmentation.segmenter import eye_not_found
 from iriskit.visualization.contact_sheet import ContactSheet
 from iriskit.visualization.overlay import overlay
@@ -39,7 +41,9 @@ class ImageResult:
 def segment_image(
     options: RunOptions, path: Path, output_name: str | None = None
 ) -> ImageResult | None:
-    """An image's rows and, given a name for them, its outputs. None if the file is a video."""
+    """An image's rows and, given a name for them, its outputs. None for a video."""
+    if options.sequence and os.path.isdir(path):  # noqa: PTH112 (it never raises)
+        return None
     try:
         require_file(path)
         if is_video(path):
@@ -51,6 +55,12 @@ def segment_image(
 
 def unreadable_row(path: Path, error: InvalidImage | OSError) -> Row:
     return empty_row(str(path), "unreadable", message_of(error, path))
+
+
+def _about_shut_eye(image_name: str, *, beside_an_open_one: bool) -> str:
+    if beside_an_open_one:
+        return f"An eye in {image_name} is shut."
+    return str(eye_not_found(image_name, is_shut=True))
 
 
 class _ImageFile:
@@ -79,11 +89,18 @@ class _ImageFile:
 
     def _segment_one(self, image: ImageSource, place: int) -> None:
         reduced = read_reduced(image)
-        eyes = self._options.spec.segmenter.all_in(reduced)
+        sightings = self._options.spec.segmenter.sightings_in(reduced)
+        eyes = open_eyes(sightings)
         for eye in eyes:
             self._add_eye(eye, reduced, place)
-        if not eyes:
-            self._add_no_eye(describe(image), reduced)
+        for seen in sightings:
+            if isinstance(seen, ShutEye):
+                message = _about_shut_eye(describe(image), beside_an_open_one=bool(eyes))
+                row = shut_eye_row(self._file, None, seen)._replace(message=message)
+                self._add_no_eye(row, reduced, place)
+        if not sightings:
+            message = str(eye_not_found(describe(image)))
+            self._add_no_eye(empty_row(self._file, "no_eye", message), reduced, place)
         if self._name and (self._options.overlays or self._options.explain):
             self._draw(image, eyes)
 
@@ -98,13 +115,15 @@ class _ImageFile:
             path = layout.mask(self._name, number)
             self._masks[path] = eye.to_png(labels, **text)
             row = row._replace(mask=path, thumbnail=thumbnail(image, (eye, labels)))
-        self._eye_rows.append(row)
+        self._eye_rows.append(self._with_place(row, place))
 
-    def _add_no_eye(self, image_name: str, image: ReducedImage) -> None:
-        row = empty_row(self._file, "no_eye", str(eye_not_found(image_name)))
+    def _add_no_eye(self, row: Row, image: ReducedImage, place: int) -> None:
         if self._name:
             row = row._replace(thumbnail=thumbnail(image))
-        self._no_eye_rows.append(row)
+        self._no_eye_rows.append(self._with_place(row, place))
+
+    def _with_place(self, row: Row, place: int) -> Row:
+        return row._replace(record_image=place) if isinstance(self._images[place], Record) else row
 
     def _draw(self, image: ImageSource, eyes: list[Eye]) -> None:
         is_lone_failure = not eyes and len(self._images) == 1  # which gets no overlay

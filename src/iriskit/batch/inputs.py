@@ -10,6 +10,7 @@ from typing import TypeAlias
 from iriskit.batch import layout
 from iriskit.errors import InvalidFile
 from iriskit.io.listing import SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES, suffix_of, walk
+from iriskit.io.sequences import FRAME_SUFFIXES
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -19,16 +20,24 @@ _ADDED_NUMBERS = re.compile(r"(\.\d+)*(\.eye\d+)?$")  # by `layout.free_name` an
 
 
 def find_inputs(
-    paths: Paths, *, in_order: bool = True, unsupported: Counter[str] | None = None
+    paths: Paths,
+    *,
+    in_order: bool = True,
+    unsupported: Counter[str] | None = None,
+    sequence: bool = False,
 ) -> Iterator[Path]:
     """The files that were named, and the images and videos in the folders.
 
-    A folder's files in formats that we cannot read are counted in `unsupported`, by suffix.
+    A folder's files in formats that we cannot read are counted in `unsupported`, by suffix. With
+    `sequence`, each folder that holds images takes their place.
     """
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
+    sequences: set[Path] = set()
     for path in map(Path, paths):
         if not path.is_dir():
+            if sequence and _is_frame(path):
+                raise InvalidFile(f"{path} is one image. For a sequence, name its folder.")
             yield path
             continue
         for file in walk(
@@ -36,7 +45,11 @@ def find_inputs(
         ):
             if _is_output(file):
                 continue
-            if not _is_unsupported(file):
+            if sequence and _is_frame(file):
+                if file.parent not in sequences:
+                    sequences.add(file.parent)
+                    yield file.parent
+            elif not _is_unsupported(file):
                 yield file
             elif unsupported is not None:
                 unsupported[suffix_of(file)] += 1
@@ -59,6 +72,10 @@ def describe_unsupported(unsupported: Counter[str]) -> str:
     return f"{unsupported.total()} in {formats} that iriskit cannot read ({counts})"
 
 
+def _is_frame(file: Path) -> bool:
+    return suffix_of(file) in FRAME_SUFFIXES
+
+
 def _is_unsupported(file: Path) -> bool:
     suffix = suffix_of(file)
     if suffix in _SUPPORTED_SUFFIXES:
@@ -72,7 +89,9 @@ def _is_output(file: Path) -> bool:
     if set(layout.FOLDERS).isdisjoint(file.parts):
         return False
     input_name = _ADDED_NUMBERS.sub("", file.stem, count=1)
-    if Path(input_name).suffix.lower() not in _SUPPORTED_SUFFIXES:
+    is_of_a_file = Path(input_name).suffix.lower() in _SUPPORTED_SUFFIXES
+    may_be_of_a_sequence = file.suffix in (".mp4", ".svg")  # named by a folder, so without a suffix
+    if not is_of_a_file and not may_be_of_a_sequence:
         return False
     return any(_is_output_folder(folder) for folder in file.parents)
 

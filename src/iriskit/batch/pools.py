@@ -1,7 +1,9 @@
 """Choose where a function is run on many files: in threads, in processes, or on a Dask cluster."""
 
 import itertools
+import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -18,6 +20,7 @@ Result = TypeVar("Result")
 # they are slow to start, so they are used from these sizes on: some seconds of work.
 _MANY_FILES = 600
 _MANY_CHUNKS = 40
+_MANY_VIDEO_BYTES = 4_000_000
 _FILES_IN_A_TASK = 8  # for a process; fewer messages, and still an even share of the work
 _MOST_WORKERS_FOR_A_VIDEO = 8  # one process decodes for them all
 
@@ -43,6 +46,40 @@ def map_files(
         results = map_in_processes(partial(_run_batch, function), batches, workers)
         return itertools.chain.from_iterable(results)
     return map_in_threads(lambda item: function(*item), items, workers)
+
+
+def suits_whole_videos(videos: Iterable[Path], count: int, workers: int | None) -> bool:
+    """Whether `map_videos` keeps more cores busy with so many videos than `map_chunks` does."""
+    workers = workers or usable_cores()
+    if workers == 1 or count < min(workers, _MOST_WORKERS_FOR_A_VIDEO):
+        return False
+    sizes = itertools.accumulate(map(_size_of, videos))
+    return any(size >= _MANY_VIDEO_BYTES for size in sizes)
+
+
+def _size_of(video: Path) -> int:
+    with suppress(OSError):
+        if not video.is_dir():
+            return video.stat().st_size
+        with os.scandir(video) as frames:
+            return sum(frame.stat().st_size for frame in frames)
+    return 0
+
+
+def map_videos(
+    function: Callable[[Path, Extra], Result],
+    items: list[tuple[Path, Extra]],
+    workers: int | None,
+    scheduler: str | None,
+) -> Iterator[Result]:
+    """As `map_files`, for items that each keep a worker busy for long."""
+    batches = [[(path.absolute(), extra)] for path, extra in items]
+    if scheduler:
+        absolute = itertools.chain.from_iterable(batches)
+        return map_on_cluster(function, absolute, len(items), scheduler, most_in_a_task=1)
+    workers = min(workers or usable_cores(), len(items))
+    results = map_in_processes(partial(_run_batch, function), batches, workers)
+    return itertools.chain.from_iterable(results)
 
 
 def map_chunks(

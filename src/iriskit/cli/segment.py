@@ -67,6 +67,23 @@ def segment(
     frame_rate: Annotated[
         float | None, typer.Option(help="Frames a second, in place of a video's own timestamps.")
     ] = None,
+    timestamps: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Or a time for each frame, as a column of text or as .npy. With {stem} in it, "
+            "it is a file beside each video.",
+        ),
+    ] = None,
+    sequence: Annotated[
+        bool, typer.Option("--sequence", help="Take each folder's images as one video's frames.")
+    ] = False,
+    gaze: Annotated[
+        bool, typer.Option("--gaze", help="Also give each eye's direction in a video, in degrees.")
+    ] = False,
+    torsion: Annotated[
+        bool, typer.Option("--torsion", help="Also give each eye's roll in a video, in degrees.")
+    ] = False,
     device: Device = "cpu",
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -74,7 +91,7 @@ def segment(
 ) -> None:
     """Find the eyes in images and videos, and write their measures, masks and a report.
 
-    Run it again to carry on after an interruption, or to add new files.
+    Run it again to carry on after an interruption, or to add new files or --overlays.
     """
     if explain and engine != "boundary":
         refuse("--explain draws the stages of --engine boundary.")
@@ -85,7 +102,17 @@ def segment(
     )
     with refusing_bad_options():
         scale = Scale(mm_per_pixel, iris_mm)
-        options = RunOptions.of(setup, scale, frame_rate, overlays=overlays, explain=explain)
+        options = RunOptions.of(
+            setup,
+            scale,
+            frame_rate,
+            overlays=overlays,
+            explain=explain,
+            sequence=sequence,
+            timestamps=timestamps,
+            gaze=gaze,
+            torsion=torsion,
+        )
     with open_run(inputs, out, options, overwrite=overwrite) as run:
         try:
             _work(run, workers, scheduler)

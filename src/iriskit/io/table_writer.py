@@ -27,10 +27,15 @@ def _cell(column: str, value: object) -> object:
         if column == "time_s":
             return round(value, 6)  # microseconds, however long the video
         return float(f"{value:.7g}")
+    return as_written(value) if isinstance(value, str) else value
+
+
+def as_written(text: str) -> str:
+    """A text as a reader of the table gets it."""
     # Text that starts so is a relative path, or a message that starts with one: "./" keeps it true.
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return f"./{value}"
-    return value
+    if text.lstrip().startswith(_FORMULA_STARTS):
+        text = f"./{text}"
+    return text.encode(errors="backslashreplace").decode()
 
 
 @contextmanager

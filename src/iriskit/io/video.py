@@ -1,18 +1,19 @@
 """Read and write the frames of videos, with PyAV (the extra `video`)."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from iriskit.errors import InvalidImage, needs_extra
+from iriskit.errors import InvalidImage, message_of, needs_extra
 from iriskit.io.atomic import replacing
 from iriskit.io.listing import VIDEO_SUFFIXES
 from iriskit.io.orientation import Orientation
 from iriskit.io.pixels import MAX_PIXELS, Grey
+from iriskit.io.sequences import frame_names, read_frame
 from iriskit.io.stacks import is_stack, read_stack
 from iriskit.io.video_clock import UNTIMED_FORMATS, Clock
 from iriskit.io.video_writer import H264Encoder
@@ -40,18 +41,70 @@ def is_video(path: Path) -> bool:
 
 
 def read_frames(path: Path) -> Iterator[Frame]:
-    """Every frame as it is displayed. A damaged file raises `InvalidImage` after its last."""
+    """Every frame as it is displayed. A folder is a sequence.
+
+    A damaged video raises `InvalidImage` after its last frame.
+    """
+    if path.is_dir():
+        return _read_sequence(path)
+    return _read_file(path)
+
+
+def count_frames(path: Path, expected: int) -> int:
+    """How many frames `read_frames` gives. It is quick if a file says that it has as `expected`."""
+    count = 0
+    with suppress(InvalidImage, OSError):
+        if path.is_dir():
+            return len(frame_names(path))
+        if not is_stack(path) and _count_packets(path) == expected:
+            return expected
+    with suppress(InvalidImage, OSError):  # a packet need not be a frame, so only decoding is sure
+        for _ in read_frames(path):
+            count += 1
+    return count
+
+
+def _count_packets(path: Path) -> int:
+    with _open_container(path) as (_, container):
+        return sum(packet.size > 0 for packet in container.demux(video=0))
+
+
+def _read_file(path: Path) -> Iterator[Frame]:
     if is_stack(path):
         for time, grey, progress in read_stack(path):
             yield Frame(time, grey, progress)
         return
+    with _open_container(path) as (av, container):
+        yield from _decode(av, container, path)
+
+
+def _read_sequence(folder: Path) -> Iterator[Frame]:
+    names = frame_names(folder)
+    if not names:
+        raise InvalidImage(f"{folder} is a folder without images.")
+    first_failure = None
+    for number, name in enumerate(names):
+        file = folder / name
+        grey = None
+        try:
+            grey = read_frame(file)
+        except (InvalidImage, OSError) as error:
+            first_failure = first_failure or message_of(error, file)
+        yield Frame(None, grey, number / len(names))
+    if first_failure:
+        raise InvalidImage(f"{folder} has frames that cannot be read. {first_failure}")
+
+
+@contextmanager
+def _open_container(path: Path) -> Iterator[tuple[Any, Any]]:
+    """PyAV, and the file opened with it. Its errors within the block become ours."""
     av = _import_av(f"{path} is a video, which")
     try:
         with av.open(f"file:{path}", container_options=_CONTAINER_OPTIONS) as container:
             streams = container.streams.video
             if not streams or streams[0].codec_context is None:
                 raise InvalidImage(f"{path} holds no video that can be decoded.")
-            yield from _decode(av, container, path)
+            yield av, container
     except (av.FFmpegError, ValueError) as error:
         raise InvalidImage(f"{path} is not a video, or is truncated or damaged.") from error
 

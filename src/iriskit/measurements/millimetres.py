@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from iriskit.geometry.shapes import Ellipse
-
 IRIS_MM = 11.7  # from white to white, with a spread of 0.4 (Rüfer, Schröder and Erb, 2005)
 _LARGEST_NUMBER = 1e9  # far beyond any real scale or rate; it keeps their products finite
 _SMALLEST_NUMBER = 1e-9  # likewise, and it keeps their quotients finite
@@ -27,11 +25,11 @@ class Scale:
         """The iris diameter that gives the scale, or None if the scale was measured."""
         return None if self.mm_per_pixel else self._iris_diameter_mm
 
-    def mm_per_pixel_at(self, limbus: Ellipse | None) -> float | None:
-        """The scale at an eye. It uses the long axis, which a sideways gaze does not shorten."""
-        if self.mm_per_pixel or limbus is None:
+    def mm_per_pixel_at(self, iris_radius: float | None) -> float | None:
+        """The scale at an eye whose iris has this radius in pixels, if that is known."""
+        if self.mm_per_pixel or not iris_radius:
             return self.mm_per_pixel
-        return self._iris_diameter_mm / (2 * limbus.a)
+        return self._iris_diameter_mm / (2 * iris_radius)
 
     @property
     def _iris_diameter_mm(self) -> float:

@@ -1,11 +1,9 @@
-"""How open an eye is, and how much of each outline shows."""
+"""How open an eye is."""
 
 import numpy as np
 
 from iriskit.eye import Eye
 from iriskit.geometry.shapes import Ellipse, Parabola
-
-_OUTLINE_POINTS = 48  # a share is then known to 2%
 
 
 def openness(eye: Eye) -> float | None:
@@ -25,23 +23,6 @@ def share_of_height(disc: Ellipse, upper_lid: Parabola | None, lower_lid: Parabo
     if lower_lid:
         shown_below = min(-_radii_below(lower_lid, disc), 1)
     return max((shown_above + shown_below) / 2, 0.0)
-
-
-def share_of_outline(
-    outline: Ellipse,
-    upper_lid: Parabola | None,
-    lower_lid: Parabola | None,
-    shape: tuple[int, int],
-) -> float:
-    """The share of an outline that lies between the lids, in an image of this (height, width)."""
-    height, width = shape
-    x, y = outline.points(_OUTLINE_POINTS).T
-    shows = (x >= 0) & (x <= width - 1) & (y >= 0) & (y <= height - 1)
-    if upper_lid:
-        shows &= upper_lid.below(x, y) > 0
-    if lower_lid:
-        shows &= lower_lid.below(x, y) < 0
-    return np.count_nonzero(shows) / _OUTLINE_POINTS
 
 
 def _radii_below(lid: Parabola, disc: Ellipse) -> float:

@@ -1,19 +1,16 @@
 """`Row`: one line of `results.csv`. To add a column, add a field and fill it in `eye_row`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple, NotRequired, Self, TypeAlias, TypedDict
 
 from iriskit.eye import Eye, ShutEye, Side
 from iriskit.geometry.shapes import Ellipse, Parabola
 from iriskit.measurements.millimetres import Scale
-from iriskit.measurements.openness import openness, share_of_height, share_of_outline
+from iriskit.measurements.openness import openness
+from iriskit.measurements.state import State, state_of
 
 Status: TypeAlias = Literal["ok", "no_eye", "unreadable"]
-State: TypeAlias = Literal["open", "partial", "closed", "lost"]
 RowDict: TypeAlias = dict[str, Any]  # a row as users get it: a value or None for each column
-
-_LEAST_PUPIL_OUTLINE = 0.6  # the share that must show for a size; by trial
 
 
 class Thumbnail(TypedDict):
@@ -56,7 +53,15 @@ class Row(NamedTuple):
     torsion_degrees: float | None = None  # from +x toward +y, since the first open frame
     gaze_x_degrees: float | None = None
     gaze_y_degrees: float | None = None
-    thumbnail: Thumbnail | None = None  # no column: it travels with its row to the report
+    record_image: int | None = None  # which of an ISO record's images, from 0
+    # These are no columns.
+    thumbnail: Thumbnail | None = None  # it travels with its row to the report
+    looked_at: Ellipse | None = None  # the eye's `place`, if that is not its limbus
+
+    @property
+    def place(self) -> Ellipse | None:
+        """As `Eye.place`, also for a shut eye. None if no eye was seen."""
+        return self.limbus or self.looked_at or self.pupil
 
     def to_dict(self) -> RowDict:
         """The value in each column."""
@@ -114,17 +119,14 @@ def empty_row(file: str | None, status: Status, message: str | None = None) -> R
 
 
 def shut_eye_row(file: str | None, number: int | None, eye: ShutEye) -> Row:
-    return Row(file=file, eye=number, status="no_eye", side=eye.side, state="closed")
+    return Row(file, number, "no_eye", side=eye.side, state="closed", looked_at=eye.place)
 
 
 def eye_row(file: str | None, number: int, eye: Eye, scale: Scale) -> Row:
+    """Sizes are those of the ellipses' long axes, which a sideways gaze shortens least."""
     height, width = eye.masks.shape
-    mm_per_pixel = scale.mm_per_pixel_at(eye.limbus)
-    state = _state_of(eye)
-    pupil_diameter = None
-    if eye.pupil and state == "open":
-        pupil_diameter = 2 * eye.pupil.a  # the long axis, which a sideways gaze does not shorten
-    return Row(
+    state = state_of(eye)
+    row = Row(
         file=file,
         eye=number,
         status="ok",
@@ -135,22 +137,25 @@ def eye_row(file: str | None, number: int, eye: Eye, scale: Scale) -> Row:
         lower_lid=eye.lower_lid,
         width=width,
         height=height,
-        pupil_diameter=pupil_diameter,
-        pupil_diameter_mm=pupil_diameter and mm_per_pixel and pupil_diameter * mm_per_pixel,
-        mm_per_pixel=mm_per_pixel,
-        assumed_iris_mm=mm_per_pixel and scale.assumed_iris_mm,
+        pupil_diameter=2 * eye.pupil.a if eye.pupil and state == "open" else None,
         openness=openness(eye),
         side=eye.side,
         state=state,
+        looked_at=None if eye.limbus else eye.place,
     )
+    return with_scale(row, scale, eye.limbus.a if eye.limbus else None)
 
 
-def _state_of(eye: Eye) -> State:
-    if eye.pupil is None:
-        middle = replace(eye.place, a=eye.place.a / 3, b=eye.place.b / 3)
-        return "open" if share_of_height(middle, eye.upper_lid, eye.lower_lid) > 0.5 else "partial"
-    shown = share_of_outline(eye.pupil, eye.upper_lid, eye.lower_lid, eye.masks.shape)
-    return "open" if shown >= _LEAST_PUPIL_OUTLINE else "partial"
+def with_scale(row: Row, scale: Scale, iris_radius: float | None) -> Row:
+    """The row with its millimetres, for an iris of this radius in pixels."""
+    mm_per_pixel = scale.mm_per_pixel_at(iris_radius)
+    if mm_per_pixel is None:
+        return row._replace(pupil_diameter_mm=None, mm_per_pixel=None, assumed_iris_mm=None)
+    return row._replace(
+        pupil_diameter_mm=row.pupil_diameter and row.pupil_diameter * mm_per_pixel,
+        mm_per_pixel=mm_per_pixel,
+        assumed_iris_mm=scale.assumed_iris_mm,
+    )
 
 
 COLUMNS = tuple(empty_row(None, "no_eye").to_dict())  # the header of `results.csv`

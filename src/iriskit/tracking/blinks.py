@@ -1,80 +1,123 @@
-"""Decide which frames are part of a blink."""
+"""Decide which of an eye's rows are part of a blink."""
 
+import math
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
+from iriskit.measurements.openness import share_of_height
 from iriskit.measurements.rows import Row
+from iriskit.measurements.state import State
+from iriskit.tracking.timing import seconds_between
 
 LONGEST_BLINK = 1.0  # seconds; several times a usual blink, so that a slow one still counts
-_SHUT_BELOW = 0.6  # of an eye's usual openness; our own choice, untested on labelled blinks
-_AVERAGED_FRAMES = 20  # over which the usual openness is averaged; longer than a lid takes to fall
-_ASSUMED_FRAME_RATE = 30  # frames a second, a common camera's, where there are no timestamps
+_DOWN_BELOW = 0.7  # of an eye's usual openness, its lids have come down; by trial on real blinks
+_USUAL_SECONDS = 1.0  # over which that is averaged; much longer than a lid takes to fall
 
 
 def mark_blinks(frames: Iterable[list[Row]]) -> Iterator[Row]:
-    """Each frame's rows with `blink` filled in. The eyes must have their numbers.
+    """Each frame's rows with `blink` filled in. They must have their eyes' numbers and states.
 
-    A blink is a short time without an open eye, with an open eye before and after it. A wink is
-    none while the other eye is in view. A blink's rows are held back until it has ended.
+    A blink is a short time in which an eye is not open, between two frames in which it is, and in
+    which its lids were seen shut or coming down. Frames are held back until that is decided.
     """
-    usual = _UsualOpenness()
-    held: list[Row] = []
-    try:
-        for rows in frames:
-            has_open_eye = usual.observe(rows)
-            is_unreadable = rows[0].status == "unreadable"
-            if is_unreadable or (held and _is_too_long_for_a_blink(held[0], rows[0])):
-                usual.forget()  # the eye has gone, or it squints
-            if usual.is_known and not has_open_eye:
-                held += rows
-                continue
-            has_reopened_in_time = usual.is_known  # or else it was forgotten above
-            yield from _marked(held, is_blink=has_reopened_in_time)
-            held = []
-            yield from _marked(rows, is_blink=False)
-    except Exception:  # a camera has failed, but the frames before that count
-        yield from _marked(held, is_blink=False)
-        raise
-    yield from _marked(held, is_blink=False)
+    eyes: defaultdict[int | None, _Lids] = defaultdict(_Lids)
+    waiting: deque[list[_Entry]] = deque()
+    for rows in frames:
+        entries = [_Entry(row) for row in rows]
+        waiting.append(entries)
+        for entry in entries:
+            eyes[entry.row.eye].add(entry)
+        for gone in eyes.keys() - {row.eye for row in rows}:
+            eyes.pop(gone).give_up()
+        while waiting and all(entry.is_blink is not None for entry in waiting[0]):
+            yield from _marked(waiting.popleft())
+    for entries in waiting:
+        yield from _marked(entries)
 
 
-class _UsualOpenness:
-    """How open each eye has lately been, so that a narrow eye is not taken for a shut one."""
+@dataclass
+class _Entry:
+    row: Row
+    lids_are_down: bool = False
+    is_blink: bool | None = None  # None until it is decided
+
+
+def _marked(entries: list[_Entry]) -> list[Row]:
+    return [entry.row._replace(blink=int(bool(entry.is_blink))) for entry in entries]
+
+
+class _Lids:
+    """Decides on each row of one eye, at once or when what may be a blink has ended."""
 
     def __init__(self) -> None:
-        self._averages: dict[int, float] = {}  # exponential moving averages, by the eye's number
+        self._usual_openness: float | None = None  # so that a narrow eye is not taken for shut
+        self._before: _Entry | None = None  # the last row in which the eye was as open as usual
+        self._held: list[_Entry] = []  # those since
 
-    @property
-    def is_known(self) -> bool:
-        return bool(self._averages)
+    def add(self, entry: _Entry) -> None:
+        row = entry.row
+        if row.status == "unreadable":
+            self.give_up()
+        elif self._held and not 0 <= seconds_between(self._held[0].row, row) <= LONGEST_BLINK:
+            if self._held[-1].row.status == "ok":  # it has opened again, but only to a squint
+                self._decide(states_after=("open", "partial"))
+            self.give_up()
+        entry.lids_are_down = self._are_down(row)
+        if self._before and self._interrupts(entry, self._before):
+            self._held.append(entry)
+            return
+        self._decide(states_after=("open",))
+        entry.is_blink = False
+        if row.status == "ok":
+            self._note_as_usual(entry)
 
-    def forget(self) -> None:
-        self._averages.clear()
+    def give_up(self) -> None:
+        """The eye has gone, or stays shut. What is held is no blink."""
+        for entry in self._held:
+            entry.is_blink = False
+        self._held = []
+        self._before = None
+        self._usual_openness = None
 
-    def observe(self, rows: list[Row]) -> bool:
-        """Take a frame's open eyes into the averages. Returns whether it has any."""
-        has_open_eye = False
-        for row in rows:
-            if row.eye is None or row.openness is None:
-                continue
-            usual = self._averages.get(row.eye, row.openness)
-            if row.openness >= _SHUT_BELOW * usual:
-                self._averages[row.eye] = usual + (row.openness - usual) / _AVERAGED_FRAMES
-                has_open_eye = True
-        return has_open_eye
+    def _are_down(self, row: Row) -> bool:
+        openness = _openness_in(row)
+        if openness is None or self._usual_openness is None:
+            return row.state == "closed"
+        return openness < _DOWN_BELOW * self._usual_openness
+
+    def _interrupts(self, entry: _Entry, before: _Entry) -> bool:
+        if entry.row.state == "open":
+            return bool(self._held) and entry.lids_are_down
+        if entry.row.state == "partial" and before.row.state == "partial":  # as a drooping lid is
+            return entry.lids_are_down
+        return True
+
+    def _decide(self, states_after: tuple[State, ...]) -> None:
+        """The eye is back. The last held rows come after a blink if they have these states."""
+        if not self._held:
+            return
+        assert self._before is not None
+        saw_the_lids = any(entry.lids_are_down for entry in (self._before, *self._held))
+        while self._held and self._held[-1].row.state in states_after:
+            self._held.pop().is_blink = False
+        for entry in self._held:
+            entry.is_blink = saw_the_lids
+        self._held = []
+
+    def _note_as_usual(self, entry: _Entry) -> None:
+        openness = _openness_in(entry.row)
+        if openness is None or self._usual_openness is None or self._before is None:
+            self._usual_openness = openness
+        else:
+            seconds = abs(seconds_between(self._before.row, entry.row))
+            weight = -math.expm1(-seconds / _USUAL_SECONDS)
+            self._usual_openness += weight * (openness - self._usual_openness)
+        self._before = entry
 
 
-def _is_too_long_for_a_blink(first: Row, last: Row) -> bool:
-    """Also where the time has jumped back, since its length is then unknown."""
-    return not 0 <= _seconds_between(first, last) <= LONGEST_BLINK
-
-
-def _seconds_between(first: Row, last: Row) -> float:
-    if first.time_s is not None and last.time_s is not None and first.time_s != last.time_s:
-        return last.time_s - first.time_s
-    assert first.frame is not None
-    assert last.frame is not None
-    return (last.frame - first.frame) / _ASSUMED_FRAME_RATE
-
-
-def _marked(rows: list[Row], *, is_blink: bool) -> list[Row]:
-    return [row._replace(blink=int(is_blink)) for row in rows]
+def _openness_in(row: Row) -> float | None:
+    """Without a limbus, that of the pupil."""
+    if row.openness is None and row.pupil:
+        return share_of_height(row.pupil, row.upper_lid, row.lower_lid)
+    return row.openness

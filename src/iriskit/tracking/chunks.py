@@ -1,23 +1,22 @@
-"""Cut a video file into chunks, track each on its own, and join their rows.
+"""Cut a video file into chunks, and track each on its own.
 
 No chunk depends on another, so any number can be tracked at once, and a stopped run can carry on.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 from iriskit.errors import InvalidImage
-from iriskit.eye import Eye, open_eyes
+from iriskit.eye import Sighting
 from iriskit.io.pixels import Grey
 from iriskit.io.video import Frame, read_frames
 from iriskit.measurements.rows import Row
 from iriskit.segmentation.options import SegmenterOptions
-from iriskit.tracking.blinks import mark_blinks
-from iriskit.tracking.eye_numbers import EyeNumbers
-from iriskit.tracking.frames import VideoOptions, rows_of_frame
+from iriskit.tracking.frames import VideoOptions, rows_of_frame, with_torsions
+from iriskit.tracking.torsion import References, find_references, torsions
 from iriskit.tracking.tracker import Tracker
 
 Chunk: TypeAlias = list[tuple[int, Frame]]  # frames in a row, each with its number
@@ -58,26 +57,41 @@ class ChunkReader:
 
 @dataclass(frozen=True, eq=False)
 class TrackedFrame:
-    """A frame of a chunk. Its rows lack the eyes' lasting numbers and the blinks, until joined."""
+    """A frame of a chunk. Its rows lack all that `joining` adds."""
 
     frame: Frame
-    eyes: list[Eye]  # from left to right
+    sightings: list[Sighting]  # from left to right
     rows: list[Row]  # one for each of them, or else one for the frame
 
 
-def track_chunk(file: str, chunk: Chunk, options: VideoOptions) -> list[TrackedFrame]:
-    tracker = Tracker(**SegmenterOptions(threads=1) | options.segmenter)
+def torsion_references(video: Path, options: VideoOptions) -> References:
+    """The irises at a video's start, which all its chunks need. None unless torsion is wanted."""
+    if not options.torsion:
+        return ()
+    greys = (frame.grey for chunk in ChunkReader(video) for _, frame in chunk)
+    return find_references(greys, _new_tracker(options))
+
+
+def _new_tracker(options: VideoOptions) -> Tracker:
+    return Tracker(**SegmenterOptions(threads=1) | options.segmenter)
+
+
+def track_chunk(
+    file: str, chunk: Chunk, options: VideoOptions, references: References
+) -> list[TrackedFrame]:
+    tracker = _new_tracker(options)
     _look_ahead(tracker, [frame.grey for _, frame in chunk if frame.grey is not None])
     tracked = []
     is_first = True
     for number, frame in chunk:
-        eyes: list[Eye] = []
+        sightings: list[Sighting] = []
         if frame.grey is not None:
-            eyes = open_eyes(tracker.step(frame.grey, search=is_first, check=is_first).values())
+            sightings = list(tracker.step(frame.grey, search=is_first, check=is_first).values())
             is_first = False
-        # The tracker's numbers hold only within this chunk, so the rows count from the left.
-        rows = rows_of_frame(file, number, frame, dict(enumerate(eyes)), options)
-        tracked.append(TrackedFrame(frame, eyes, rows))
+        rows = rows_of_frame(file, number, frame, sightings, options)
+        if references and sightings and frame.grey is not None:
+            rows = with_torsions(rows, torsions(frame.grey, sightings, references))
+        tracked.append(TrackedFrame(frame, sightings, rows))
     return tracked
 
 
@@ -90,19 +104,3 @@ def _look_ahead(tracker: Tracker, greys: list[Grey]) -> None:
     half = max(len(greys) // 2, 1)
     for index in range(last, 0, -half):
         tracker.step(greys[index], search=True)
-
-
-def join_chunks(rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows of all of a file's chunks, with the eyes' lasting numbers and the blinks."""
-    frames = (list(group) for _, group in itertools.groupby(rows, key=lambda row: row.frame))
-    eye_numbers = EyeNumbers()
-    return mark_blinks(_renumbered(frame, eye_numbers) for frame in frames)
-
-
-def _renumbered(rows: list[Row], eye_numbers: EyeNumbers) -> list[Row]:
-    """A frame's rows in the order of their eyes' numbers."""
-    limbuses = [place for row in rows if (place := row.limbus or row.pupil)]
-    if not limbuses:
-        return rows
-    by_number = dict(zip(eye_numbers.assign(limbuses), rows, strict=True))
-    return [by_number[number]._replace(eye=number) for number in sorted(by_number)]

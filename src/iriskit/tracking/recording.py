@@ -15,9 +15,11 @@ from iriskit.measurements.millimetres import Scale
 from iriskit.measurements.rows import Row, RowDict
 from iriskit.parallel.threads import map_in_threads, usable_cores
 from iriskit.segmentation.options import SegmenterOptions
-from iriskit.tracking.blinks import mark_blinks
-from iriskit.tracking.chunks import Chunk, ChunkReader, join_chunks, track_chunk
-from iriskit.tracking.frames import VideoOptions, rows_of_frame
+from iriskit.tracking.chunks import Chunk, ChunkReader, torsion_references, track_chunk
+from iriskit.tracking.frame_times import FrameTimes, Timestamps, require_one_clock
+from iriskit.tracking.frames import VideoOptions, rows_of_frame, with_torsions
+from iriskit.tracking.joining import join_chunks, join_frames
+from iriskit.tracking.torsion import TorsionMeter
 from iriskit.tracking.tracker import Tracker
 
 CameraFrame: TypeAlias = ImageSource | tuple[float, ImageSource]  # perhaps after its seconds
@@ -33,17 +35,26 @@ def track(
     mm_per_pixel: float | None = None,
     iris_mm: float | None = None,
     frame_rate: float | None = None,
+    timestamps: Timestamps | None = None,
+    gaze: bool = False,
+    torsion: bool = False,
     workers: int | None = None,
     **options: Unpack[SegmenterOptions],
 ) -> Iterator[RowDict]:
-    """The rows of `results.csv` for a video file, or for a camera's frames as they come.
+    """The rows of `results.csv` for a video file, a folder of numbered frames, or a camera.
 
     A camera is any iterable of images, or of (seconds, image) pairs. Its rows come at once, but for
-    those of a blink, which come when that has ended. The options are those of `Tracker`.
+    those of a blink, which come when that has ended.
+
+    `timestamps` are the seconds of a file's or a folder's frames, or a file that holds them. `gaze`
+    and `torsion` fill those columns. The other options are those of `Tracker`.
     """
-    video_options = VideoOptions(options, Scale(mm_per_pixel, iris_mm), frame_rate)
+    video_options = VideoOptions(options, Scale(mm_per_pixel, iris_mm), frame_rate, gaze, torsion)
+    require_one_clock(frame_rate, timestamps)
     if isinstance(source, str | os.PathLike):
-        rows = rows_of_video(Path(source), video_options, workers)
+        rows = rows_of_video(Path(source), video_options, timestamps, workers)
+    elif timestamps is not None:
+        raise ValueError("timestamps are for files. Have a camera give (seconds, image) pairs.")
     elif isinstance(source, Iterable) and not _is_one_picture(source):
         rows = _rows_of_camera(source, video_options)
     else:
@@ -54,31 +65,54 @@ def track(
     return (row.to_dict() for row in rows)
 
 
-def rows_of_video(path: Path, options: VideoOptions, workers: int | None) -> Iterator[Row]:
+def rows_of_video(
+    path: Path, options: VideoOptions, timestamps: Timestamps | None, workers: int | None
+) -> Iterator[Row]:
     """A damaged file raises its error after the rows of the frames that could be read."""
+    times = None if timestamps is None else FrameTimes(timestamps, path)
+    if times:
+        times.require_fit()
+    references = torsion_references(path, options)
 
     def rows_of_chunk(chunk: Chunk) -> list[Row]:
-        frames = track_chunk(str(path), chunk, options)
+        frames = track_chunk(str(path), chunk, options, references)
         return [row for frame in frames for row in frame.rows]
 
     reader = ChunkReader(path)
     threads = min(workers or usable_cores(), _MOST_THREADS)
     rows_by_chunk = map_in_threads(rows_of_chunk, reader, threads)
-    yield from join_chunks(itertools.chain.from_iterable(rows_by_chunk))
+    rows: Iterable[Row] = itertools.chain.from_iterable(rows_by_chunk)
+    if times:
+        rows = times.put_into(rows)
+    yield from join_chunks(rows, options)
     if reader.failure:
         raise reader.failure
 
 
 def _rows_of_camera(camera: Camera, options: VideoOptions) -> Iterator[Row]:
     tracker = Tracker(**options.segmenter)
+    torsion_meter = TorsionMeter()
+    failures: list[Exception] = []
 
-    def rows(number: int, item: CameraFrame) -> list[Row]:
-        seconds, image = _time_and_image(item)
-        grey = read_grey(image)
-        eyes = tracker.numbered_eyes(grey)
-        return rows_of_frame(None, number, Frame(seconds, grey), eyes, options)
+    def frames() -> Iterator[list[Row]]:
+        try:
+            for number, item in enumerate(camera):
+                seconds, image = _time_and_image(item)
+                grey = read_grey(image)
+                sightings = list(tracker.sightings(grey).values())
+                rows = rows_of_frame(None, number, Frame(seconds, grey), sightings, options)
+                if options.torsion and sightings:
+                    rows = with_torsions(rows, torsion_meter(grey, sightings))
+                yield rows
+        except Exception as error:  # it is raised once the rows that were held back are out
+            failures.append(error)
 
-    return mark_blinks(rows(number, item) for number, item in enumerate(camera))
+    def joined() -> Iterator[Row]:
+        yield from join_frames(frames(), options, live=True)
+        if failures:
+            raise failures.pop()
+
+    return joined()
 
 
 def _time_and_image(item: CameraFrame) -> tuple[float | None, ImageSource]:

@@ -13,6 +13,7 @@ from PIL import Image
 
 from iriskit.batch import segmenter_spec
 from iriskit.batch.progress.rows import pack_rows, unpack_rows
+from iriskit.batch.sources import read_sources
 
 EDIT = b"a day's work"
 VERSION_1 = "segment", "in", "--out", "out", "--engine", "pushpull", "--overlays"
@@ -36,7 +37,7 @@ def test_version_1_opens_with_its_rows(version_1, cli, table):
     assert "1 of 1 files were done before" in cli(*VERSION_1).stderr
     assert table("out/results.csv")[0]["mask"] == "masks/a.jpg.png"
     with closing(sqlite3.connect(PROGRESS)) as database:
-        assert database.execute("PRAGMA user_version").fetchone()[0] == 2
+        assert database.execute("PRAGMA user_version").fetchone()[0] == 3
 
 
 def test_version_1_keeps_an_edited_mask(version_1, cli):
@@ -68,9 +69,16 @@ def test_another_release_leaves_version_1_as_it_was(version_1, cli, monkeypatch)
     assert PROGRESS.read_bytes() == before
 
 
-def test_rows_are_still_stored_as_version_1_stored_them(version_1):
+def test_rows_of_version_1_keep_their_values_and_gain_a_state(version_1):
     with closing(sqlite3.connect(PROGRESS)) as database:
         (packed,) = database.execute("SELECT rows FROM parts").fetchone()
     (stored,) = json.loads(zlib.decompress(packed))
-    packed_again = pack_rows(unpack_rows(packed, stored["file"]))
-    assert json.loads(zlib.decompress(packed_again)) == [stored]
+    (again,) = json.loads(zlib.decompress(pack_rows(unpack_rows(packed, stored["file"]))))
+    assert again.items() >= stored.items()
+    assert again["state"] == "open"
+
+
+def test_the_sources_of_version_1_are_found_without_a_change_to_it(version_1):
+    before = PROGRESS.read_bytes()
+    assert read_sources(Path("out"))["in/a.jpg"].path == Path("in/a.jpg").resolve()
+    assert PROGRESS.read_bytes() == before

@@ -3,20 +3,21 @@
 from pathlib import Path
 
 from iriskit.batch import layout
-from iriskit.batch.options import RunOptions
+from iriskit.batch.fingerprints import content_checksum
+from iriskit.batch.options import RunOptions, changed_settings
 from iriskit.batch.outputs import Outputs
 from iriskit.batch.planning.refusals import require_readable
 from iriskit.batch.progress.file import ProgressFile
 from iriskit.batch.progress.inputs import InputRecord, Which
 from iriskit.errors import InvalidImage
-from iriskit.io.files import checksum, require_file
 from iriskit.io.image import read_raw
 
 
 def reset_outdated_inputs(progress: ProgressFile, outputs: Outputs, options: RunOptions) -> int:
     """Drop the rows of inputs that must be segmented again. Returns how many have changed."""
     # A run that was stopped before it noted any result may still have left outputs.
-    has_other_settings = progress.facts.settings != options.settings
+    before = progress.facts.settings
+    has_other_settings = not isinstance(before, dict) or changed_settings(before, options.settings)
     was_stopped = progress.facts.is_unfinished
     changed = 0
     for record in progress.inputs.in_order(Which.NAMED):
@@ -39,12 +40,11 @@ def reset_outdated_inputs(progress: ProgressFile, outputs: Outputs, options: Run
 def _has_same_content(record: InputRecord, out: Path) -> bool:
     """Whether an input is known to be as it was when its results were made."""
     try:
-        require_file(record.path)
         if record.checksum is not None:
-            return checksum(record.path) == record.checksum
+            return content_checksum(record.path) == record.checksum
         # The progress file is of version 1, or the run was killed before it noted this input.
         _, mask_text = read_raw(out / layout.mask(record.output_name, 0))
-        return str(checksum(record.path)) == mask_text.get(layout.SOURCE_CHECKSUM_FIELD)
+        return str(content_checksum(record.path)) == mask_text.get(layout.SOURCE_CHECKSUM_FIELD)
     except (InvalidImage, OSError):
         return False
 
@@ -55,7 +55,19 @@ def _can_be_kept(record: InputRecord, out: Path, options: RunOptions) -> bool:
         return False
     if record.status is None:
         return record.frames > 0 and not options.overlays  # an overlay video cannot be added to
+    if not set(_drawings_due(record, options)) <= set(record.outputs):
+        return False
     try:  # a power cut can leave a file empty
         return all((out / path).stat().st_size for path in record.outputs)
     except OSError:
         return False
+
+
+def _drawings_due(record: InputRecord, options: RunOptions) -> list[str]:
+    """The paths of those that these options would have drawn of an input that is done."""
+    name = record.output_name
+    if record.frames:
+        return [layout.overlay(name, video=True)] if options.overlays else []
+    overlays = [layout.overlay(name)] if options.overlays and record.eyes else []
+    stages = [layout.stages(name)] if options.explain else []
+    return overlays + stages

@@ -34,7 +34,7 @@ def prepare(
 ) -> Plan:
     """List and name the inputs, and clear away old outputs."""
     unsupported: Counter[str] = Counter()
-    progress.inputs.set_listing(_listed_inputs(paths, unsupported))
+    progress.inputs.set_listing(_listed_inputs(paths, unsupported, sequence=options.sequence))
     shared = shared_folder(paths)
     refusals.require_links_intact(progress, outputs)
     if outputs.overwrite:
@@ -46,6 +46,7 @@ def prepare(
         refusals.require_summaries_unedited(progress, outputs)
         progress.inputs.forget(Which.LEFT_OUT)
         refusals.require_same_shared_folder(progress, outputs, shared)
+    refusals.require_timestamps_to_fit(progress, options)
     changed = reset_outdated_inputs(progress, outputs, options)
     name_new_inputs(progress, outputs, shared)
     refusals.require_outdated_outputs_unedited(progress, outputs)
@@ -54,13 +55,15 @@ def prepare(
     return Plan(changed, unsupported)
 
 
-def _listed_inputs(paths: Sequence[Path], unsupported: Counter[str]) -> Iterator[ListedInput]:
+def _listed_inputs(
+    paths: Sequence[Path], unsupported: Counter[str], *, sequence: bool
+) -> Iterator[ListedInput]:
     resolve = functools.lru_cache(maxsize=64)(Path.resolve)  # a folder's files come together
     outermost = _outermost_folders(paths)
     for argument, given in enumerate(paths):
         # A folder that is named twice, or lies in another that is named, must not be counted twice.
         counter = unsupported if argument in outermost else None
-        for path in find_inputs(given, in_order=False, unsupported=counter):
+        for path in find_inputs(given, in_order=False, unsupported=counter, sequence=sequence):
             absolute_path = resolve(path.parent) / path.name  # a link keeps its own name
             yield ListedInput(argument, path, absolute_path)
 
@@ -95,6 +98,7 @@ def _begin(progress: ProgressFile, outputs: Outputs, options: RunOptions) -> Non
     """Commit the plan, and only then delete files: after a kill, the next run deletes the rest."""
     was_stopped = progress.facts.is_unfinished
     progress.facts.settings = options.settings
+    progress.facts.folder = str(outputs.folder.resolve())
     progress.facts.is_unfinished = True
     progress.inputs.mark_untouched()
     progress.commit()

@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from iriskit.batch import layout
-from iriskit.batch.options import Settings
+from iriskit.batch.options import RunOptions, Settings, changed_settings
 from iriskit.batch.outputs import Outputs
 from iriskit.batch.progress.file import ProgressFile
 from iriskit.batch.progress.inputs import Which
 from iriskit.errors import InvalidFile, InvalidImage, message_of
 from iriskit.io.files import checksum, require_file
 from iriskit.io.image import images_in, read_reduced
+from iriskit.io.sequences import frame_names
 from iriskit.io.video import is_video, read_frames
+from iriskit.tracking.frame_times import FrameTimes
 
 _ANOTHER_FOLDER = "Choose another folder, or add --overwrite."
 _MOVE_IT_AWAY = "Move it away, or add --overwrite."
@@ -26,12 +29,14 @@ def in_the_way(path: Path) -> InvalidFile:
 def require_same_settings(progress: ProgressFile, outputs: Outputs, settings: Settings) -> None:
     before = progress.facts.settings
     has_results = progress.inputs.count(Which.WITH_ROWS) > 0
-    if not has_results or not isinstance(before, dict) or before == settings:
+    if not has_results or not isinstance(before, dict):
+        return
+    changed = changed_settings(before, settings)
+    if not changed:
         return
     changes = ", ".join(
-        f"{name} was {_in_words(before.get(name))}, and is {_in_words(value)}"
-        for name, value in settings.items()
-        if before.get(name) != value
+        f"{name} was {_in_words(before.get(name))}, and is {_in_words(settings[name])}"
+        for name in changed
     )
     raise InvalidFile(
         f"{outputs.folder} holds results made with other options ({changes}). {_ANOTHER_FOLDER}"
@@ -88,6 +93,8 @@ def _leads_to_nothing(link: Path) -> bool:
 def require_readable(path: Path, name: str, outputs: Outputs, *, decode: bool) -> None:
     """Results are given up only for an input that can be opened and, with `decode`, decoded."""
     try:
+        if path.is_dir() and frame_names(path):
+            return
         require_file(path)
         if not decode:
             path.open("rb").close()
@@ -101,6 +108,22 @@ def require_readable(path: Path, name: str, outputs: Outputs, *, decode: bool) -
             f"{outputs.folder} holds results of {path}, which cannot be read now. "
             f"{message_of(error, path)} {_advice_on_missing_input(name, outputs)}"
         ) from error
+
+
+def require_timestamps_to_fit(progress: ProgressFile, options: RunOptions) -> None:
+    """Before hours of tracking, and before the table of an earlier run is deleted."""
+    if options.timestamps is None:
+        return
+    has_video = False
+    for record in progress.inputs.in_order():
+        with suppress(InvalidImage, OSError):  # it gets a row that says why
+            if not record.path.is_dir():
+                require_file(record.path)
+            if record.path.is_dir() or is_video(record.path):
+                has_video = True
+                FrameTimes(options.timestamps, record.path).require_fit()
+    if not has_video:
+        raise InvalidFile("Timestamps are for videos. For a folder of frames, add --sequence.")
 
 
 def require_summaries_unedited(progress: ProgressFile, outputs: Outputs) -> None:

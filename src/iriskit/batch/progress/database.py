@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from iriskit.errors import InvalidFile
+from iriskit.errors import InvalidFile, require_version
 from iriskit.io.atomic import full_disk
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _OWNER_ONLY = 0o600  # the file holds thumbnails
+_WAIT = 0.5  # seconds, for a program that only reads the file to be done
 
 # facts    what is known of the run as a whole, as JSON (facts.py)
 # files    an input (inputs.py). Paths are bytes, since SQLite's text cannot hold every file name.
@@ -47,6 +48,8 @@ INSERT INTO written SELECT name, value, NULL FROM files, json_each(outputs) WHER
 UPDATE files SET done_at = stamp WHERE done_at IS NULL;
 PRAGMA user_version = 2;
 """
+# Version 3 has the same tables. Its rows hold more (rows.py), and an input may be a folder.
+_TO_VERSION_3 = "PRAGMA user_version = 3"
 # In this locking mode, the lock that the empty transaction takes is held until the file is closed.
 _CONFIGURE_AND_LOCK = """
 PRAGMA trusted_schema = OFF;
@@ -67,9 +70,24 @@ def open_database(path: Path) -> Iterator[sqlite3.Connection]:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(_OWNER_ONLY)
     try:
-        with closing(sqlite3.connect(path.absolute(), timeout=0)) as database:
+        with closing(sqlite3.connect(path.absolute(), timeout=_WAIT)) as database:
             database.executescript(_CONFIGURE_AND_LOCK)
             _migrate(database, path)
+            yield database
+    except sqlite3.Error as error:
+        raise _explained(error, path) from error
+
+
+@contextmanager
+def open_to_read(path: Path) -> Iterator[sqlite3.Connection]:
+    """An existing database, in whichever version it has."""
+    # Not "ro", in which SQLite cannot undo what a killed run left half done.
+    address = f"{path.absolute().as_uri()}?mode=rw"
+    try:
+        with closing(sqlite3.connect(address, timeout=_WAIT, uri=True)) as database:
+            database.executescript("PRAGMA trusted_schema = OFF; PRAGMA query_only = ON;")
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            require_version(path.parent, version, FORMAT_VERSION)
             yield database
     except sqlite3.Error as error:
         raise _explained(error, path) from error
@@ -90,6 +108,10 @@ def _migrate(database: sqlite3.Connection, path: Path) -> None:
         database.executescript(_VERSION_1)
     if version < 2:
         database.executescript(_TO_VERSION_2)
+    if version < 3:
+        if not database.in_transaction:
+            database.execute("BEGIN")  # and left open, as above
+        database.execute(_TO_VERSION_3)
     if version > FORMAT_VERSION:
         raise DamagedProgress(f"{path.parent} was made by a newer iriskit. Add --overwrite.")
 

@@ -41,6 +41,15 @@ class RunFacts:
     def shared_folder(self, parts: list[str]) -> None:
         self._write("shared", parts)
 
+    @property
+    def folder(self) -> str | None:
+        """Where the folder of results lay at the last run."""
+        return self._read("folder")
+
+    @folder.setter
+    def folder(self, absolute_path: str) -> None:
+        self._write("folder", absolute_path)
+
     def summary_checksum(self, file_name: str) -> int | None:
         """That of `results.csv` or `report.html`, as we wrote it."""
         return self._read(file_name)

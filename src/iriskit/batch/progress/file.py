@@ -10,6 +10,7 @@ from iriskit.batch.progress.database import DamagedProgress, open_database
 from iriskit.batch.progress.facts import RunFacts
 from iriskit.batch.progress.inputs import InputRecord, InputRecords
 from iriskit.batch.progress.outputs import OutputRecords
+from iriskit.batch.progress.rows import PackedRows
 from iriskit.measurements.rows import Row, Status
 
 _COMMIT_EVERY = 1.0  # seconds; a commit waits for the disk, and a kill costs this much work
@@ -37,7 +38,7 @@ class ProgressFile:
         outputs: Iterable[str] = (),
     ) -> None:
         """Add rows to an input, and commit if that is due. With a `status`, the input is done."""
-        self.inputs.add_rows(record, rows, status, outputs)
+        self.inputs.add_rows(record, PackedRows.of(rows), status, outputs)
         if time.monotonic() > self._committed_at + _COMMIT_EVERY:
             self.commit()
 

@@ -8,8 +8,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+from iriskit.batch.fingerprints import stamp_of
 from iriskit.batch.progress.database import decoding
-from iriskit.batch.progress.rows import pack_rows, unpack_rows
+from iriskit.batch.progress.rows import PackedRows, unpack_rows
 from iriskit.io.names import folded_file_name
 from iriskit.measurements.rows import Row, Status
 
@@ -111,16 +112,14 @@ class InputRecords:
         self._execute(query, [name, folded_file_name(name), record.id])
 
     def add_rows(
-        self, record: InputRecord, rows: list[Row], status: Status | None, outputs: Iterable[str]
+        self, record: InputRecord, rows: PackedRows, status: Status | None, outputs: Iterable[str]
     ) -> None:
         """Store more of an input's rows. With a `status`, it is done."""
-        eyes = sum(row.status == "ok" for row in rows)
-        frames = max((row.frame + 1 for row in rows if row.frame is not None), default=0)
-        self._execute("INSERT INTO parts (file, rows) VALUES (?, ?)", [record.id, pack_rows(rows)])
+        self._execute("INSERT INTO parts (file, rows) VALUES (?, ?)", [record.id, rows.content])
         self._execute(
             "UPDATE files SET status = ?, eyes = eyes + ?, "
             "frames = max(frames, ?), outputs = ? WHERE id = ?",
-            [status, eyes, frames, json.dumps(list(outputs)), record.id],
+            [status, rows.eyes, rows.frames, json.dumps(list(outputs)), record.id],
         )
 
     def rows(self, record: InputRecord) -> Iterator[Row]:
@@ -175,10 +174,9 @@ def _rank(listed: ListedInput) -> bytes:
 
 def _inode_and_stamp(path: Path) -> tuple[str | None, str]:
     try:
-        found = path.stat()
+        return _inode(path.stat()), stamp_of(path)
     except OSError:  # reading it fails too, and says why
         return None, ""
-    return _inode(found), f"{found.st_size}:{found.st_mtime_ns}"
 
 
 def _inode(found: os.stat_result) -> str:
