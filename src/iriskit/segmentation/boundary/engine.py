@@ -19,6 +19,7 @@ from iriskit.segmentation.boundary.detector import Patches, load_detectors
 from iriskit.segmentation.boundary.edges import Edges, find_edges
 from iriskit.segmentation.classical import Picture
 from iriskit.segmentation.classical_masks import masks_within
+from iriskit.segmentation.iris_ring import is_pupil_in_iris
 from iriskit.segmentation.lids import LOWER, UPPER, fit_lid
 
 _RIVAL_SHARE = 0.5  # of the best candidate's score; after a sure eye, a candidate needs as much
@@ -108,6 +109,12 @@ class BoundaryEngine:
             return None
         if _pokes_out(polished.pupil, polished.limbus):
             return None
+        if not is_pupil_in_iris(
+            grey,
+            polished.pupil.transformed(view.inverse),
+            polished.limbus.transformed(view.inverse),
+        ):
+            return None
         pupil = polished.pupil if self._polish else voted.pupil
         limbus = polished.limbus if self._polish else voted.limbus
         upper, lower = self._find_lids(picture, view, grey.shape, pupil, limbus, stages)
@@ -167,7 +174,7 @@ def _pokes_out(pupil: Ellipse, limbus: Ellipse) -> bool:
 
 def _keep_surest(eyes: list[Eye], new: Eye) -> list[Eye]:
     """The eyes with a new one. It replaces those in the same place, if it is surer than they."""
-    rivals = [eye for eye in eyes if not is_another_eye(new.limbus, [eye])]
+    rivals = [eye for eye in eyes if not is_another_eye(new.place, [eye])]
     if any(rival.confidence >= new.confidence for rival in rivals):
         return eyes
     return [eye for eye in eyes if eye not in rivals] + [new]

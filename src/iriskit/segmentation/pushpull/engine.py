@@ -11,6 +11,7 @@ from iriskit.geometry.view import View
 from iriskit.io.pixels import Grey
 from iriskit.segmentation import classical, thresholds
 from iriskit.segmentation.classical_masks import masks_within
+from iriskit.segmentation.iris_ring import is_pupil_in_iris
 from iriskit.segmentation.pushpull.lids import find_lids
 from iriskit.segmentation.pushpull.search import dark_spots, rough_limbus
 from iriskit.segmentation.pushpull.springs import (
@@ -56,7 +57,7 @@ def _eyes_in(grey: Grey, overview: View) -> list[Eye]:
             pupil = springs.circle.transformed(overview.inverse)
             limbus = rough_limbus(picture, springs.circle).transformed(overview.inverse)
             eye = _eye_at(grey, pupil, limbus)
-            if eye and is_another_eye(eye.limbus, eyes):
+            if eye and is_another_eye(eye.place, eyes):
                 eyes.append(eye)
     return eyes
 
@@ -76,6 +77,8 @@ def _eye_at(grey: Grey, pupil: Ellipse, limbus: Ellipse) -> Eye | None:
 
     pupil = pupil.transformed(view.inverse)
     limbus = limbus.transformed(view.inverse)
+    if not is_pupil_in_iris(grey, pupil, limbus):
+        return None
     upper = upper and upper.to_full_size(view.matrix)
     lower = lower and lower.to_full_size(view.matrix)
     masks = masks_within(grey, pupil, limbus, upper, lower)
