@@ -5,9 +5,10 @@ from typing import Any, Unpack
 import iris
 import numpy as np
 
+from iriskit.errors import UnfitImage
 from iriskit.eye import Eye
 from iriskit.geometry.pieces import filled_hull, piece_over
-from iriskit.geometry.shapes import Box, Mask
+from iriskit.geometry.shapes import Box, Ellipse, Mask
 from iriskit.segmentation.options import SegmenterOptions
 from iriskit.segmentation.segmenter import Segmenter
 
@@ -42,27 +43,32 @@ class Segmentation(iris.Algorithm):  # type: ignore[misc]
 def _planes(eye: Eye) -> list[Mask]:
     """The eye's masks in the order of `_CLASSES`."""
     masks = eye.masks
-    pupil = _one_piece(masks.pupil, eye)
-    disc = _one_piece(masks.iris | masks.pupil, eye)
+    limbus = eye.limbus
+    if limbus is None or masks.pupil is None or masks.iris is None or masks.usable is None:
+        raise UnfitImage(
+            f"The image shows no {eye.missing_part}, and open-iris needs both a pupil and a "
+            "limbus. Use a near-infrared picture of the whole iris."
+        )
+    pupil = _one_piece(masks.pupil, limbus)
+    disc = _one_piece(masks.iris | masks.pupil, limbus)
     eyeball = masks.eyeball
     if eyeball is None:
-        eyeball = _made_up_eyeball(eye, disc)
+        eyeball = _made_up_eyeball(limbus, disc)
     noise = masks.iris & ~masks.usable
     if masks.eyelashes is not None:
         noise |= masks.eyelashes
-    sclera = _one_piece(eyeball, eye) & ~disc
+    sclera = _one_piece(eyeball, limbus) & ~disc
     return [sclera, disc & ~pupil, pupil, noise]
 
 
-def _one_piece(mask: Mask, eye: Eye) -> Mask:
+def _one_piece(mask: Mask, limbus: Ellipse) -> Mask:
     """open-iris traces one contour for each class."""
-    piece = piece_over(mask, eye.limbus.bounds)
+    piece = piece_over(mask, limbus.bounds)
     return mask if piece is None else piece
 
 
-def _made_up_eyeball(eye: Eye, disc: Mask) -> Mask:
+def _made_up_eyeball(limbus: Ellipse, disc: Mask) -> Mask:
     """open-iris takes the eye's tilt from the eyeball, so it has to be wider than high."""
     x, y = Box.of(disc.shape).grid()
-    limbus = eye.limbus
     diamond = np.abs(x - limbus.x) / _EYE_HALF_WIDTH + np.abs(y - limbus.y) < limbus.radius
     return filled_hull(diamond | disc)

@@ -9,4 +9,4 @@ SIDES: tuple[Side, ...] = get_args(Side)
 def require_side(side: object) -> None:
     """Refuse anything but a side, or None for an unknown one."""
     if side not in (*SIDES, None):
-        raise ValueError(f'A side is "left", "right" or None, not {side!r}.')
+        raise ValueError(f'A side must be "left", "right" or None, not {side!r}.')

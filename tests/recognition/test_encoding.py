@@ -31,7 +31,7 @@ def record(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("side", ["left", "right", None])
+@pytest.mark.parametrize("side", ["left", "right"])
 def test_a_template_has_the_side_that_was_given(side, rendered, eye):
     assert iriskit.encode(rendered.image, side=side).side == side
     assert iriskit.encode(rendered.image, eye, side=side).side == side

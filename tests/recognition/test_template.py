@@ -56,7 +56,7 @@ def test_other_bytes_are_refused(damaged):
 
 
 def test_a_newer_format_asks_for_an_upgrade():
-    newer = TEMPLATE.to_bytes().replace(b'"format_version": 2', b'"format_version": 3')
+    newer = TEMPLATE.to_bytes().replace(b'"format_version": 3', b'"format_version": 4')
     with pytest.raises(iriskit.InvalidFile, match="newer iriskit"):
         iriskit.Template.from_bytes(newer)
 

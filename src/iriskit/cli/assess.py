@@ -59,7 +59,9 @@ def _text(path: Path, assessed: Assessed) -> str:
     quality = assessed.quality
     lines = [f"{assessed.place.name_in(str(path))}: {_verdict(quality)}"]
     lines += [f"  - {reason}" for reason in quality.reasons]
-    lines += [f"  {name:22}{value:6.1f}" for name, value in _measures(quality).items()]
+    for name, value in _measures(quality).items():
+        if value is not None:
+            lines.append(f"  {name:22}{value:6.1f}")
     return "\n".join(lines)
 
 
@@ -69,5 +71,5 @@ def _verdict(quality: Quality) -> str:
     return "useless" if quality.faults else "could be better"
 
 
-def _measures(quality: Quality) -> dict[str, float]:
+def _measures(quality: Quality) -> dict[str, float | None]:
     return {"score": quality.score} | asdict(quality)

@@ -5,7 +5,8 @@ texture and gaze are our own.
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import fields
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -66,41 +67,55 @@ class _Greys(NamedTuple):
 def measure(grey: Grey, eye: Eye) -> Quality:
     """Measure an eye in its image. A deep image is first stretched over 8 bits."""
     grey = to_uint8(grey)
-    close = _close_up(grey, eye)
+    pupil = eye.pupil
+    limbus = eye.limbus
+    if pupil is None or limbus is None or eye.masks.usable is None:
+        return _without_a_ring(grey, limbus)
+    close = _close_up(grey, pupil, limbus, eye.masks.usable)
     greys = _median_greys(close)
     sharpness, motion_blur = _focus(close)
     texture = texture_correlation(close.picture, close.usable, close.pupil, close.limbus)
-    off_centre = math.dist(eye.pupil.centre, eye.limbus.centre) / eye.limbus.radius
+    off_centre = math.dist(pupil.centre, limbus.centre) / limbus.radius
     return Quality(
         usable_area=_usable_area(close),
         iris_sclera_contrast=_iris_sclera_contrast(greys),
         iris_pupil_contrast=_iris_pupil_contrast(greys),
         pupil_circularity=_circularity(close),
         grey_scale_bits=_entropy(grey),
-        iris_radius_pixels=eye.limbus.radius,
-        dilation=_percent(eye.pupil.radius / eye.limbus.radius),
+        iris_radius_pixels=limbus.radius,
+        dilation=_percent(pupil.radius / limbus.radius),
         concentricity=_percent(1 - off_centre),
-        margin=_margin(eye.limbus, grey.shape),
+        margin=_margin(limbus, grey.shape),
         sharpness=sharpness,
         motion_blur=motion_blur,
-        gaze_degrees=_gaze_degrees(eye),
+        gaze_degrees=_gaze_degrees(pupil, limbus),
         texture=_percent(texture),
     )
+
+
+def _without_a_ring(grey: Grey, limbus: Ellipse | None) -> Quality:
+    """The few measures that need no pupil."""
+    measures: dict[str, Any] = dict.fromkeys(field.name for field in fields(Quality))
+    measures["grey_scale_bits"] = _entropy(grey)
+    if limbus:
+        measures["iris_radius_pixels"] = limbus.radius
+        measures["margin"] = _margin(limbus, grey.shape)
+    return Quality(**measures)
 
 
 def _percent(share: float) -> float:
     return 100 * min(max(float(share), 0.0), 1.0)
 
 
-def _close_up(grey: Grey, eye: Eye) -> _CloseUp:
-    view = View.on(eye.limbus.centre, _RADIUS / eye.limbus.radius, (_SIDE, _SIDE))
+def _close_up(grey: Grey, pupil: Ellipse, limbus: Ellipse, usable: Mask) -> _CloseUp:
+    view = View.on(limbus.centre, _RADIUS / limbus.radius, (_SIDE, _SIDE))
     inside = view.inside(grey.shape)
     return _CloseUp(
         picture=view.cut(grey),
         inside=inside,
-        usable=(view.cut(eye.masks.usable.view(np.uint8)) > 0.5) & inside,
-        pupil=eye.pupil.transformed(view.matrix),
-        limbus=eye.limbus.transformed(view.matrix),
+        usable=(view.cut(usable.view(np.uint8)) > 0.5) & inside,
+        pupil=pupil.transformed(view.matrix),
+        limbus=limbus.transformed(view.matrix),
     )
 
 
@@ -152,9 +167,9 @@ def _margin(limbus: Ellipse, shape: tuple[int, ...]) -> float:
     return _percent(min(beside / _SIDE_MARGIN, above_or_below / _TOP_MARGIN))
 
 
-def _gaze_degrees(eye: Eye) -> float:
+def _gaze_degrees(pupil: Ellipse, limbus: Ellipse) -> float:
     """A circle seen from an angle is flattened by that angle's cosine."""
-    ovalness = (eye.pupil.ovalness + eye.limbus.ovalness) / 2
+    ovalness = (pupil.ovalness + limbus.ovalness) / 2
     flattening = math.exp(-abs(ovalness))
     return math.degrees(math.acos(flattening))
 

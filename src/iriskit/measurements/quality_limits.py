@@ -11,30 +11,36 @@ USELESS_SHARPNESS = 12  # between sharp pictures and those blurred by 4% of the 
 
 _OUT_OF_FOCUS = "out of focus"
 _IN_MOTION = "blurred by motion: hold still"
+_NO_PUPIL = "no pupil shows: use near infrared"
+_NO_LIMBUS = "no limbus shows: take in the whole iris, with some white beside it"
 
 
 @dataclass(frozen=True)
 class Quality:
-    """Each measure runs from 0 to 100, unless its name gives a unit."""
+    """Each measure runs from 0 to 100, unless its name gives a unit.
 
-    usable_area: float  # of the whole ring
-    iris_sclera_contrast: float
-    iris_pupil_contrast: float
-    pupil_circularity: float
+    Where the pupil or the limbus does not show, the measures that need it are None.
+    """
+
+    usable_area: float | None  # of the whole ring
+    iris_sclera_contrast: float | None
+    iris_pupil_contrast: float | None
+    pupil_circularity: float | None
     grey_scale_bits: float
-    iris_radius_pixels: float
-    dilation: float
-    concentricity: float
-    margin: float
-    sharpness: float  # by how narrow edges are
-    motion_blur: float  # how much blurrier the blurriest direction is than the sharpest
-    gaze_degrees: float  # from the camera's axis, by how oval the pupil and the limbus are
-    texture: float  # how much of the iris's detail is a pattern, and not noise
+    iris_radius_pixels: float | None
+    dilation: float | None
+    concentricity: float | None
+    margin: float | None
+    sharpness: float | None  # by how narrow edges are
+    motion_blur: float | None  # of the blurriest direction, against the sharpest
+    gaze_degrees: float | None  # from the camera's axis, by how oval the outlines are
+    texture: float | None  # how much of the iris's detail is a pattern, and not noise
 
     @property
     def reasons(self) -> tuple[str, ...]:
         """What to change for a better image. Empty for a fit one."""
-        return tuple(rule.advice for rule in _RULES if rule.fit.excludes(self, rule.measure))
+        reasons = [rule.advice for rule in _RULES if rule.fit.excludes(self, rule.measure)]
+        return (*self._missing_parts, *reasons)
 
     @property
     def is_fit(self) -> bool:
@@ -47,7 +53,7 @@ class Quality:
         # Motion makes an image useless through its sharpness, but asks for another cure.
         if _OUT_OF_FOCUS in faults and _IN_MOTION in self.reasons:
             faults.append(_IN_MOTION)
-        return tuple(faults)
+        return (*self._missing_parts, *faults)
 
     @property
     def score(self) -> float:
@@ -57,9 +63,18 @@ class Quality:
         """
         if self.faults:
             return 0.0
+        assert self.sharpness is not None  # a missing part is a fault
+        assert self.dilation is not None
+        assert self.usable_area is not None
         focus = min(self.sharpness / _FULL_SHARPNESS, 1)
         ring = (_USELESS_DILATION - self.dilation) / (_USELESS_DILATION - _HARMLESS_DILATION)
         return self.usable_area * focus * min(ring, 1)
+
+    @property
+    def _missing_parts(self) -> tuple[str, ...]:
+        if self.iris_radius_pixels is None:
+            return (_NO_LIMBUS,)
+        return (_NO_PUPIL,) if self.dilation is None else ()
 
 
 def lacks_detail(quality: Quality) -> bool:
@@ -73,7 +88,8 @@ class _Range(NamedTuple):
     most: float = math.inf
 
     def excludes(self, quality: Quality, measure: str) -> bool:
-        return not self.least <= getattr(quality, measure) <= self.most
+        value = getattr(quality, measure)
+        return value is not None and not self.least <= value <= self.most
 
 
 class _Rule(NamedTuple):

@@ -104,6 +104,7 @@ def _best_of(
     best: Encoded | None = None
     best_rank: _Rank | None = None
     last_reason: str | None = None
+    was_shut = False
     for shot in shots:
         try:
             capture = only_capture(shot.image, shot.name, segmenter, choice)
@@ -113,14 +114,14 @@ def _best_of(
                 # At once, since a camera may write its next picture into the same array.
                 best = encode_capture(capture, quality, encoder)._replace(frame=shot.number)
                 best_rank = rank
-        except EyeNotFound:
-            continue
+        except EyeNotFound as error:
+            was_shut |= error.is_shut
         except SeveralEyes:
             raise
         except UnfitImage as error:
             last_reason = str(error)
     if best is None and last_reason is None:
-        raise eye_not_found(name)
+        raise eye_not_found(name, is_shut=was_shut)
     if best is None:
         raise UnfitImage(f"No picture of {name} will do. {last_reason}")
     if faults := best.template.faults:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from iriskit.errors import UnfitImage
-from iriskit.eye import Eye
+from iriskit.eye import Eye, Sighting, open_eyes, require_shape
 from iriskit.io.image import (
     ImageSource,
     ReducedImage,
@@ -59,12 +59,18 @@ class Capture(NamedTuple):
 
     picture: ReducedImage
     eye: Eye  # in the pixels of `picture.grey`
-    side: Side | None
+    stated_side: Side | None  # by the caller or by a record
     place: Place
     name: str
 
+    @property
+    def side(self) -> Side | None:
+        return self.stated_side or self.eye.side
+
     def quality(self) -> Quality:
         quality = measure(self.picture.grey, self.eye)
+        if self.eye.limbus is None:
+            return quality
         return replace(quality, iris_radius_pixels=self.picture.step * self.eye.limbus.radius)
 
 
@@ -103,14 +109,9 @@ def each_capture(
 
 def given_capture(image: ImageSource, eye: Eye, choice: Choice) -> Capture:
     """An eye that the caller has found already."""
-    if not isinstance(eye, Eye):
-        raise TypeError(
-            f"eye must be one Eye from segment or segment_all, not {type(eye).__name__}."
-        )
     picture = _only_picture(image, describe(image), choice)
     grey = read_grey(picture.image)
-    if eye.masks.shape != grey.shape:
-        raise ValueError(f"The eye is of an image of shape {eye.masks.shape}, not {grey.shape}.")
+    require_shape(eye, grey.shape, picture.name)
     return Capture(ReducedImage.whole(grey), eye, picture.choice.side, Place(), picture.name)
 
 
@@ -161,9 +162,10 @@ def _of_side(pictures: list[_Picture], side: Side | None) -> list[_Picture]:
 
 def _captures_in(picture: _Picture, segmenter: Segmenter) -> list[Capture]:
     """The picture's chosen eye, or else each from left to right."""
-    reduced, eyes = _in_detail(picture.image, segmenter)
+    reduced, sightings = _in_detail(picture.image, segmenter)
+    eyes = open_eyes(sightings)
     if not eyes:
-        raise eye_not_found(picture.name)
+        raise eye_not_found(picture.name, is_shut=bool(sightings))
     captures = []
     for number, eye in enumerate(eyes):
         in_frame = Place(number, len(eyes))
@@ -180,15 +182,15 @@ def _captures_in(picture: _Picture, segmenter: Segmenter) -> list[Capture]:
     return captures
 
 
-def _in_detail(image: ImageSource, segmenter: Segmenter) -> tuple[ReducedImage, list[Eye]]:
+def _in_detail(image: ImageSource, segmenter: Segmenter) -> tuple[ReducedImage, list[Sighting]]:
     """A large JPEG is decoded small, and again only if that leaves an iris too few pixels."""
     reduced = read_reduced(image)
-    eyes = segmenter.all(reduced.grey)
-    radius = min((eye.limbus.radius for eye in eyes), default=rubber_sheet.RADIUS)
+    sightings = segmenter.sightings(reduced.grey)
+    radius = min((eye.place.radius for eye in open_eyes(sightings)), default=rubber_sheet.RADIUS)
     if reduced.step == 1 or radius >= rubber_sheet.RADIUS:
-        return reduced, eyes
+        return reduced, sightings
     finer = read_reduced(image, max(reduced.grey.shape) * rubber_sheet.RADIUS / radius)
-    return finer, segmenter.all(finer.grey)
+    return finer, segmenter.sightings(finer.grey)
 
 
 def _require_eye(number: int, count: int, name: str) -> None:

@@ -39,7 +39,8 @@ def encode(
     """The template of the iris in an image. Pass its `eye` if that is at hand, or one of several.
 
     `side` is the person's own "left" or "right". An ISO record states its own, and `side` chooses
-    among its eyes. A poor picture is encoded too: its template lists the `faults`.
+    among its eyes. Without either, the template has the side that was seen. A poor picture is
+    encoded too, if a pupil and a limbus show: its template lists the `faults`.
 
     The options are those of `Segmenter`. Raises `UnfitImage`, or as `segment` does.
     """
@@ -61,7 +62,8 @@ def assess(
 def encode_capture(capture: Capture, quality: Quality, encoder: str) -> Encoded:
     """A template that carries the capture's side, and the faults of its `quality`."""
     bare = encode_eye(capture.picture.grey, capture.eye, quality, encoder, capture.name)
-    template = replace(bare, side=capture.side, faults=quality.faults)
+    is_side_seen = capture.stated_side is None
+    template = replace(bare, side=capture.side, is_side_seen=is_side_seen, faults=quality.faults)
     return Encoded(template, capture.place, quality)
 
 
@@ -70,6 +72,8 @@ def encode_eye(
 ) -> Template:
     """The template of an eye's `usable` texture, or of that under another `mask`."""
     usable = eye.masks.usable if mask is None else mask
+    if eye.missing_part or usable is None:
+        raise UnfitImage(f"In {name}, {'; '.join(quality.faults)}.")
     loaded = load_encoder(encoder)
     bits = iris_code(loaded, grey, eye, usable, lacks_detail=lacks_detail(quality))
     template = Template(encoder, bits)

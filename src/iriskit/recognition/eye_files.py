@@ -115,8 +115,8 @@ def _saved_template(path: Path, side: Side | None) -> Template:
     template = Template.load(path)
     if side is None:
         return template
-    if template.side not in (None, side):
+    if template.stated_side not in (None, side):
         raise UnfitImage(
             f"The {side} eye was asked for, but {path} is a template of a {template.side} eye."
         )
-    return replace(template, side=side)
+    return replace(template, side=side, is_side_seen=False)

@@ -86,10 +86,11 @@ def _chance_of_product(product: float) -> float:
 
 
 def _are_other_eyes(templates: Sequence[Template], known: Template) -> NDArray[np.bool_]:
-    """Which of the templates are neither of a known one's side, nor like it."""
+    """Which of the templates are neither of a known one's stated side, nor like it."""
     alike_within = match_threshold(load_encoder(known.encoder), _RESEMBLANCE_RATE)
     is_unlike = distances([known], templates)[0] > alike_within
     # A template with few bits is unlike even itself.
     is_another = [template.bits != known.bits for template in templates]
-    may_be_other_side = [known.side is None or other.side != known.side for other in templates]
+    side = known.stated_side
+    may_be_other_side = [side is None or other.stated_side != side for other in templates]
     return is_unlike & np.array(is_another) & np.array(may_be_other_side)

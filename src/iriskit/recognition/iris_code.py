@@ -36,8 +36,11 @@ def iris_code(
 
 
 def _sheet_for(encoder: Encoder, grey: Grey, eye: Eye, usable: Mask) -> Sheet:
+    assert eye.pupil is not None  # `encode_eye` refuses an eye that lacks a part
+    assert eye.limbus is not None
     if not encoder.corrects_sheet:
         return unwrap(grey, usable, eye.pupil, eye.limbus, encoder.depths, encoder.shape.columns)
+    assert eye.masks.iris is not None
     pupil, limbus = outlines.completed(eye.pupil, eye.limbus, eye.masks.iris)
     return unwrap_corrected(grey, usable, pupil, limbus, encoder.depths, encoder.shape.columns)
 

@@ -15,7 +15,8 @@ from iriskit.io.atomic import write_whole
 from iriskit.recognition.encoder import encoder_names, load_encoder
 from iriskit.side import Side, require_side
 
-FORMAT_VERSION = 2  # 2 added the side and the faults, and has a checksum of all fields
+# 2 added the side and the faults, and has a checksum of all fields. 3 added `is_side_seen`.
+FORMAT_VERSION = 3
 MAGIC = b"iriskit template\n"
 _LARGEST_FILE = 1 << 16  # bytes; far more than any encoder needs
 
@@ -29,6 +30,9 @@ class Template:
     side: Side | None = None  # None where unknown
     # Why its picture is useless, as `Quality.faults` gave it. None where that is unknown.
     faults: tuple[str, ...] | None = field(default=None, compare=False)
+    # Whether the side was read off the picture, not stated. It may then be wrong, as it always is
+    # in a mirror, so nothing is decided by it.
+    is_side_seen: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.encoder, str):
@@ -39,8 +43,14 @@ class Template:
             if len(self.bits) != size:
                 raise ValueError(f"A template of {self.encoder} has {size} bytes.")
         require_side(self.side)
+        object.__setattr__(self, "is_side_seen", bool(self.is_side_seen and self.side))
         if self.faults is not None and not _is_tuple_of_text(self.faults):
             raise ValueError(f"Faults are a tuple of texts or None, not {self.faults!r}.")
+
+    @property
+    def stated_side(self) -> Side | None:
+        """The side, where the caller or a record vouched for it."""
+        return None if self.is_side_seen else self.side
 
     @property
     def words(self) -> NDArray[np.uint16]:
@@ -64,6 +74,7 @@ class Template:
             "format_version": FORMAT_VERSION,
             "encoder": self.encoder,
             "side": self.side,
+            "is_side_seen": self.is_side_seen,
             "faults": self.faults,
             "crc32": self._checksum(),
         }
@@ -102,7 +113,8 @@ class Template:
                 checksum = zlib.crc32(bits)
             else:
                 faults = None if header["faults"] is None else tuple(header["faults"])
-                template = cls(header["encoder"], bits, header["side"], faults)
+                is_side_seen = version > 2 and header["is_side_seen"]
+                template = cls(header["encoder"], bits, header["side"], faults, is_side_seen)
                 checksum = template._checksum(version)
             if magic + b"\n" != MAGIC or checksum != header["crc32"]:
                 raise ValueError("it has changed")
@@ -113,8 +125,10 @@ class Template:
         return template
 
     def _checksum(self, version: int = FORMAT_VERSION) -> int:
-        fields = json.dumps([version, self.encoder, self.side, self.faults])
-        return zlib.crc32(fields.encode() + self.bits)
+        fields = [version, self.encoder, self.side, self.faults]
+        if version > 2:
+            fields.append(self.is_side_seen)
+        return zlib.crc32(json.dumps(fields).encode() + self.bits)
 
 
 def is_template(path: str | os.PathLike[str]) -> bool:

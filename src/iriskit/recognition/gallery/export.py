@@ -13,7 +13,7 @@ from iriskit.io.atomic import clear_stale_drafts, replacing
 from iriskit.io.tables import MAX_LINE, bounded_lines
 from iriskit.recognition.template import Template
 
-FORMAT_VERSION = 2  # 2 added the side, and has a checksum of the whole line
+FORMAT_VERSION = 3  # 2 added the side, and has a checksum of the whole line; 3 `is_side_seen`
 
 
 def write_entries(path: Path, entries: Iterable[tuple[str, Template]]) -> int:
@@ -68,6 +68,7 @@ def _line(place: Path | str, name: str, template: Template) -> str:
         "name": name,
         "encoder": template.encoder,
         "side": template.side,
+        "is_side_seen": template.is_side_seen,
         "crc32": _checksum(name, template),
         "bits": base64.b64encode(template.bits).decode(),
     }
@@ -83,7 +84,8 @@ def _line(place: Path | str, name: str, template: Template) -> str:
 def _parsed(place: str, entry: Any) -> tuple[str, Template]:
     name = entry["name"]
     bits = base64.b64decode(entry["bits"], validate=True)
-    template = Template(entry["encoder"], bits, entry.get("side"))
+    is_side_seen = entry.get("is_side_seen", False)
+    template = Template(entry["encoder"], bits, entry.get("side"), is_side_seen=is_side_seen)
     # A line tells its own version, since exports may be joined. Version 1 checks only the bits.
     is_version_1 = "side" not in entry
     checksum = zlib.crc32(bits) if is_version_1 else _checksum(name, template)
@@ -98,5 +100,7 @@ def _parsed(place: str, entry: Any) -> tuple[str, Template]:
 
 
 def _checksum(name: str, template: Template) -> int:
-    fields = json.dumps([name, template.encoder, template.side])
-    return zlib.crc32(fields.encode() + template.bits)
+    fields = [name, template.encoder, template.side]
+    if template.is_side_seen:  # only then, so that a line of version 2 keeps its checksum
+        fields.append("seen")
+    return zlib.crc32(json.dumps(fields).encode() + template.bits)

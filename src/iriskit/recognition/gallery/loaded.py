@@ -9,11 +9,10 @@ import numpy as np
 
 from iriskit.recognition import matching
 from iriskit.recognition.encoder import load_encoder
-from iriskit.recognition.gallery.rows import STORED_SIDES, Row
+from iriskit.recognition.gallery.rows import STORED_SIDES, Row, StoredSide
 from iriskit.recognition.gallery.storage import Storage
 from iriskit.recognition.matching import Packed
 from iriskit.recognition.template import Template
-from iriskit.side import Side
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class Block:
     """Up to `matching.BLOCK` rows. It never changes, so a search needs no lock."""
 
     keys: list[bytes]
-    sides: list[Side | None]
+    sides: list[StoredSide]
     bits: Packed
 
     @classmethod
@@ -75,7 +74,7 @@ class Loaded:
     def template_at(self, place: int) -> Template:
         number, index = divmod(place, matching.BLOCK)
         block = self.blocks[number]
-        return Template(self.encoder, block.bits[index].tobytes(), block.sides[index])
+        return block.sides[index].template(self.encoder, block.bits[index].tobytes())
 
     def places_of(self, keys: Collection[bytes]) -> list[int]:
         """Those of all the templates under some names."""

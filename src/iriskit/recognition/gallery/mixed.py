@@ -20,7 +20,7 @@ _CLEAR_SHARE = 0.65
 
 def is_mixed(templates: Sequence[Template]) -> bool:
     """Whether they plainly show more than two eyes, or two eyes of one stated side."""
-    stated = [template.side for template in templates if template.side is not None]
+    stated = [template.stated_side for template in templates if template.stated_side]
     has_a_side_twice = len(set(stated)) < len(stated)
     if len(templates) <= _EYES_OF_A_PERSON and not has_a_side_twice:
         return False  # as most names are, at no cost
@@ -66,5 +66,5 @@ def _is_clear(template: Template) -> bool:
 
 def _side_of(eye: list[Template]) -> Side | None:
     """None where no side is stated, and where both are."""
-    stated = {template.side for template in eye if template.side is not None}
+    stated = {template.stated_side for template in eye if template.stated_side}
     return stated.pop() if len(stated) == 1 else None

@@ -44,6 +44,8 @@ def storage_of(connection: Connection, path: Path, *, write: bool) -> Storage:
     require_version(path, version, FORMAT_VERSION)
     if version == 1:
         return Version1(connection).migrated() if write else Version1(connection)
+    if write and version < FORMAT_VERSION:  # an older release would take a seen side for damage
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     return Storage(connection)
 
 

@@ -7,10 +7,27 @@ from typing import NamedTuple, Self
 
 from iriskit.recognition.gallery.database import Damaged
 from iriskit.recognition.template import Template
-from iriskit.side import SIDES, Side
+from iriskit.side import Side
 
-# An unknown side is stored as no bytes, so that a row of version 1 keeps its checksum.
-STORED_SIDES: dict[bytes, Side | None] = {b"": None} | {side.encode(): side for side in SIDES}
+
+class StoredSide(NamedTuple):
+    """The two fields of a `Template` that share a column."""
+
+    side: Side | None
+    is_side_seen: bool = False
+
+    def template(self, encoder: str, bits: bytes) -> Template:
+        return Template(encoder, bits, self.side, is_side_seen=self.is_side_seen)
+
+
+STORED_SIDES = {
+    b"": StoredSide(None),  # no bytes, so that a row of version 1 keeps its checksum
+    b"left": StoredSide("left"),
+    b"right": StoredSide("right"),
+    b"seen left": StoredSide("left", is_side_seen=True),
+    b"seen right": StoredSide("right", is_side_seen=True),
+}
+_BYTES_OF_SIDE = {side: stored for stored, side in STORED_SIDES.items()}
 
 
 class Entry(NamedTuple):
@@ -22,7 +39,8 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, key: bytes, template: Template) -> Self:
-        return cls(key, template.bits, (template.side or "").encode())
+        side = StoredSide(template.side, template.is_side_seen)
+        return cls(key, template.bits, _BYTES_OF_SIDE[side])
 
     @property
     def crc32(self) -> int:
@@ -46,7 +64,7 @@ class Row:
             raise Damaged("a row is unreadable")
 
     def template(self, encoder: str) -> Template:
-        return Template(encoder, self.bits, STORED_SIDES[self.side])
+        return STORED_SIDES[self.side].template(encoder, self.bits)
 
     def was_written_as(self, name: bytes) -> bool:
         return Entry(name, self.bits, self.side).crc32 == self.crc32

@@ -16,7 +16,7 @@ from iriskit.recognition.encoder import load_encoder
 from iriskit.recognition.gallery.database import PAGE, Damaged
 from iriskit.recognition.gallery.rows import STORED_SIDES, Entry, Facts, Row
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # its tables are those of 2, but a side may be marked as seen
 APPLICATION_ID = 0x49524953  # "IRIS"
 _BUCKETS = 65_535  # enough for a quick look-up among millions, and too few to spell a name
 _ANY_BUCKET = _BUCKETS  # for a row that came damaged from version 1, and so may be anybody's
