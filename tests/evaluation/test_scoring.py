@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -58,3 +59,33 @@ def test_the_default_model_keeps_its_accuracy_on_real_images(corpus):
     assert summary["mmu1"]["usable_iou"] >= 0.89
     assert summary["interval"]["ar_0.1"] >= 0.98
     assert summary["africa"]["ar_0.1"] >= 0.87
+
+
+def test_a_missing_pupil_is_wrong_where_it_is_labelled(eye, truth, without):
+    scores = score(without("pupil", eye), truth)
+    ring = truth.masks["iris"].sum()
+    assert scores["pupil_iou"] == 0
+    assert scores["dr"] == 1
+    assert scores["iris_iou"] == pytest.approx(ring / (ring + truth.masks["pupil"].sum()), abs=1e-3)
+
+
+def test_a_missing_limbus_is_wrong_where_it_is_labelled(eye, truth, without):
+    scores = score(without("limbus", eye), truth)
+    assert scores["iris_iou"] == 0
+    assert scores["eyeball_iou"] == 0
+    assert scores["dr"] == 1
+
+
+def test_a_missing_part_that_is_not_labelled_costs_nothing(eye, rendered, without):
+    only_pupil = Labelled(rendered.image, {"pupil": eye.masks.pupil})
+    only_limbus = Labelled(rendered.image, {}, limbus=eye.limbus)
+    assert score(without("limbus", eye), only_pupil)["pupil_iou"] == pytest.approx(1, abs=0.003)
+    assert score(without("pupil", eye), only_limbus)["dr"] == 0
+
+
+def test_the_shares_without_a_part_are_reported(data, seeing, without, cli, tmp_path):
+    seeing(lambda eye, _: without("limbus", eye))
+    cli("evaluate", data, "--out", tmp_path, "--worst", 1)
+    (summary,) = json.loads((tmp_path / "summary.json").read_text()).values()
+    assert summary["without_limbus"] == 1
+    assert summary["without_pupil"] == 0

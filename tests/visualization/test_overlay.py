@@ -95,7 +95,8 @@ def test_an_outline_is_thin_and_lies_on_its_ellipse(radius, width):
 
 def test_no_limbus_is_drawn_where_none_was_seen(eye, rendered, without):
     eye = replace(without("limbus", eye), upper_lid=None, lower_lid=None)
-    is_changed = (iriskit.overlay(rendered.image, eye) != rendered.image[..., None]).any(axis=2)
+    picture = np.asarray(iriskit.overlay(rendered.image, eye))
+    is_changed = (picture != rendered.image[..., None]).any(axis=2)
     y, x = np.nonzero(is_changed & (eye.masks.labels() == 0))
     assert eye.pupil.reach(x, y).max() < 1.1
 

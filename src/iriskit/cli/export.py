@@ -1,5 +1,6 @@
 """`iriskit export`."""
 
+from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -53,11 +54,21 @@ def export(
         iso_options = IsoOptions(cropped, Compression("jpeg2000" if jpeg2000 else None, ratio))
     table = results / layout.RESULTS if results.is_dir() else results
     found = read_results(table)
+    exported = 0
     failed = 0
-    messages = write_export(kind, found, out, iso_options)
-    for message in with_progress(messages, len(found), "Exporting"):
-        if message:
-            say(message)
+    left_out: Counter[str] = Counter()  # eyes, by the part that they lack
+    outcomes = with_progress(write_export(kind, found, out, iso_options), len(found), "Exporting")
+    for outcome, result in zip(outcomes, found, strict=True):
+        if isinstance(outcome, str):
+            say(outcome)
             failed += 1
-    print(printable(f"{len(found) - failed} exported, {failed} failed: {out}"))
-    raise typer.Exit(failed > 0)
+            continue
+        for eye in outcome:
+            say(f"{eye.mask_file} is left out: it has no {eye.missing_part}, which {kind} needs.")
+            left_out[eye.missing_part] += 1
+        exported += len(outcome) < len(result.masks)
+    totals = [f"{exported} exported", f"{failed} failed"]
+    for part, count in sorted(left_out.items()):
+        totals.append(f"{count} {'eye' if count == 1 else 'eyes'} without a {part} left out")
+    print(printable(f"{', '.join(totals)}: {out}"))
+    raise typer.Exit(failed > 0 or not exported)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Mask
 from iriskit.io.image import read_grey, read_raw
-from iriskit.masks import HIGHEST_LABEL, Masks
+from iriskit.masks import HIGHEST_LABEL, IRIS, PUPIL, SCLERA, Masks, has_class
 
 # What people call each mask, in the names of classes, folders and columns.
 _SYNONYMS = {
@@ -111,7 +111,11 @@ def read_label_masks(path: Path, shape: tuple[int, ...]) -> dict[str, Mask]:
     masks = Masks.from_labels(labels)
     # A file without lashes or reflections more likely left them out than saw none.
     noise = [name for name in ("eyelashes", "reflections") if getattr(masks, name).any()]
-    return {name: getattr(masks, name) for name in ("eyeball", "iris", "pupil", *noise)}
+    # A pupil with nothing around it, as iriskit writes where no limbus shows, denies no iris.
+    has_surround = has_class(labels, IRIS) or has_class(labels, SCLERA)
+    has_only_a_pupil = has_class(labels, PUPIL) and not has_surround
+    parts = ("pupil",) if has_only_a_pupil else ("eyeball", "iris", "pupil")
+    return {name: getattr(masks, name) for name in (*parts, *noise)}
 
 
 def _read_label_image(path: Path) -> NDArray[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from iriskit.datasets.sample import Labelled, Sample
 from iriskit.evaluation.metrics.boundaries import AR_THRESHOLDS, accuracy_rate
 from iriskit.evaluation.metrics.masks import Counts
-from iriskit.evaluation.scoring import main_mask, outline_error
+from iriskit.evaluation.scoring import found_mask, main_mask, outline_error
 from iriskit.eye import Eye
 from iriskit.geometry.shapes import Box
 from iriskit.io.atomic import replacing
@@ -68,13 +68,15 @@ def _scores(eye: Eye | None, truth: Labelled) -> dict[str, float]:
     mask_name = main_mask(truth)
     if mask_name not in ("iris", "usable"):
         return scores
-    if eye is None:
+    if eye is None or eye.limbus is None:
         return scores | {"without lids": 0, "with lids": 0}
     true_mask = truth.masks[mask_name]
     frame = Box.of(truth.image.shape)
-    ring = eye.limbus.raster(frame) & ~eye.pupil.raster(frame)
+    ring = eye.limbus.raster(frame)
+    if eye.pupil:
+        ring &= ~eye.pupil.raster(frame)
     scores["without lids"] = Counts.of(ring, true_mask).iou
-    scores["with lids"] = Counts.of(eye.masks.iris, true_mask).iou
+    scores["with lids"] = Counts.of(found_mask(eye, "iris", truth), true_mask).iou
     return scores
 
 

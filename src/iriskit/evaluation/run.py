@@ -12,7 +12,7 @@ import numpy as np
 from iriskit.datasets.sample import Labelled, Sample
 from iriskit.errors import InvalidFile
 from iriskit.evaluation.metrics.boundaries import AR_THRESHOLDS, accuracy_rate
-from iriskit.evaluation.scoring import main_mask, score
+from iriskit.evaluation.scoring import found_mask, main_mask, score
 from iriskit.io.image_writer import write_picture
 from iriskit.io.table_writer import write_table
 from iriskit.io.tables import read_table
@@ -25,6 +25,8 @@ from iriskit.visualization.overlay import errors, overlay
 TITLES = {
     "images": ("images", "d"),
     "failed": ("no eye found", "d"),
+    "without_pupil": ("eyes without a pupil", ".1%"),
+    "without_limbus": ("eyes without a limbus", ".1%"),
     **{f"{name}_iou": (f"{name} IoU", ".4f") for name in MASK_NAMES},
     "accuracy": ("accuracy", ".4f"),
     "precision": ("precision", ".4f"),
@@ -69,8 +71,12 @@ def evaluate(segmenter: Segmenter, samples: Iterable[Sample]) -> Iterator[Scored
     def score_sample(sample: Sample) -> Scored:
         truth = _load(sample, segmenter)
         eye = segmenter.surest(truth.image)
-        confidence = eye.confidence if eye else None
-        return Scored(sample, eye is not None, score(eye, truth), confidence)
+        scores = score(eye, truth)
+        if eye is None:
+            return Scored(sample, False, scores)
+        scores["without_pupil"] = int(eye.pupil is None)
+        scores["without_limbus"] = int(eye.limbus is None)
+        return Scored(sample, True, scores, eye.confidence)
 
     return map_in_threads(score_sample, samples)
 
@@ -116,9 +122,9 @@ def write_comparison(folder: Path, title: str, segmenter: Segmenter, sample: Sam
     mask_name = main_mask(truth)
     nothing = np.zeros(truth.image.shape, bool)
     true_mask = truth.masks[mask_name] if mask_name else nothing
-    found_mask = getattr(eye.masks, mask_name) if eye and mask_name else nothing
+    found = found_mask(eye, mask_name, truth) if mask_name else nothing
     ellipses = [ellipse for ellipse in (truth.pupil, truth.limbus) if ellipse]
-    picture = errors(truth.image, found_mask, true_mask, ellipses)
+    picture = errors(truth.image, found, true_mask, ellipses)
     if eye:
         picture = np.hstack([overlay(truth.image, eye), picture])
     stem = f"{title}-{sample.image.stem[:_LONGEST_STEM]}"

@@ -22,7 +22,10 @@ def main_mask(truth: Labelled) -> str | None:
 
 
 def score(eye: Eye | None, truth: Labelled) -> dict[str, float]:
-    """Every score that the labels allow. Without an eye, each takes its worst value."""
+    """Every score that the labels allow. Without an eye, each takes its worst value.
+
+    A part that the eye lacks is wrong wherever it is labelled.
+    """
     found = _found_masks(eye, truth)
     counts = {name: Counts.of(found[name], mask) for name, mask in truth.masks.items()}
     scores = {f"{name}_iou": counts[name].iou for name in MASK_NAMES if name in counts}
@@ -48,11 +51,19 @@ def outline_error(eye: Eye | None, truth: Labelled) -> float:
     if eye is None:
         return 1.0
     pairs = []
-    if truth.pupil:
-        pairs.append((eye.pupil, truth.pupil))
-    if truth.limbus:
-        pairs.append((eye.limbus, truth.limbus))
+    for found, labelled in ((eye.pupil, truth.pupil), (eye.limbus, truth.limbus)):
+        if labelled is None:
+            continue
+        if found is None:
+            return 1.0
+        pairs.append((found, labelled))
     return difference_rate(*pairs)
+
+
+def found_mask(eye: Eye | None, name: str, truth: Labelled) -> Mask:
+    """One of an eye's masks. It is empty where the eye, or that part of it, was not seen."""
+    mask: Mask | None = getattr(eye.masks, name) if eye else None
+    return np.zeros(truth.image.shape, bool) if mask is None else mask
 
 
 def _shows_an_eye(truth: Labelled) -> bool:
@@ -60,12 +71,10 @@ def _shows_an_eye(truth: Labelled) -> bool:
 
 
 def _found_masks(eye: Eye | None, truth: Labelled) -> dict[str, Mask]:
-    """The masks that are scored, drawn as the labels are. Without an eye, all are empty."""
+    """The masks that are scored, drawn as the labels are."""
     names = {*truth.masks, "iris", "pupil"}
-    if eye is None:
-        return dict.fromkeys(names, np.zeros(truth.image.shape, bool))
-    found = {name: getattr(eye.masks, name) for name in names}
-    if truth.iris_is_disc:
+    found = {name: found_mask(eye, name, truth) for name in names}
+    if eye and eye.limbus and truth.iris_is_disc:
         found["iris"] = found["iris"] | found["pupil"]
     return found
 

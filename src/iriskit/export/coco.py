@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iriskit.export.results import Picture, Result, for_each, load_pictures
+from iriskit.export.results import Outcome, Picture, Result, for_each, load_pictures
 from iriskit.geometry.shapes import Box, Mask
 from iriskit.io.atomic import replacing
 from iriskit.io.image import is_plain
@@ -29,7 +29,7 @@ class _Entries(NamedTuple):
     annotations: list[dict[str, object]]
 
 
-def write_coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
+def write_coco(results: Iterable[Result], out: Path) -> Iterator[Outcome]:
     """A data set as CVAT lays it out: `annotations/instances_default.json` and `images/default`."""
     export_file = partial(_export_file, folder=out / "images/default")
     images: list[dict[str, object]] = []
@@ -50,7 +50,7 @@ def write_coco(results: Iterable[Result], out: Path) -> Iterator[str | None]:
                         file.write(",")
                     numbered = {**annotation, "id": annotation_id, "image_id": image_id}
                     file.write(json.dumps(numbered, separators=(",", ":")))
-            yield None
+            yield []  # an eye has annotations for the parts that it has
         other_fields = {
             "info": {"description": f"Model-labelled by iriskit {VERSION}"},
             "licenses": [],

@@ -9,18 +9,18 @@ from iriskit.batch import layout
 from iriskit.export.coco import write_coco
 from iriskit.export.iso import IsoOptions, write_iso
 from iriskit.export.osiris import write_osiris
-from iriskit.export.results import Result, missing_image
+from iriskit.export.results import Outcome, Result, missing_image
 from iriskit.export.unwrapped import write_unwrapped
 from iriskit.io.atomic import write_whole
 from iriskit.io.files import require_empty
 
-Writer: TypeAlias = Callable[[list[Result], Path], Iterator[str | None]]
+Writer: TypeAlias = Callable[[list[Result], Path], Iterator[Outcome]]
 
 
 def write_export(
     kind: str, results: list[Result], out: Path, iso_options: IsoOptions
-) -> Iterator[str | None]:
-    """Fill an empty folder. Yields None for each image, or else why it was left out."""
+) -> Iterator[Outcome]:
+    """Fill an empty folder. Yields for each result the eyes left out, or why it failed."""
     writers: dict[str, Writer] = {  # a new one also needs its name in the command's `Format`
         "coco": write_coco,
         "iso": partial(write_iso, options=iso_options),

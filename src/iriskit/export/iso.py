@@ -13,7 +13,8 @@ import numpy as np
 from PIL import Image
 
 from iriskit.errors import InvalidFile, UnfitImage
-from iriskit.export.results import Picture, Result, for_each, load_pictures
+from iriskit.export.results import LeftOut, Outcome, Picture, Result, for_each, load_pictures
+from iriskit.eye import Eye, open_eyes
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.io import iso_2011
 from iriskit.io.atomic import write_whole
@@ -33,7 +34,7 @@ from iriskit.io.sources import BYTES_LIMIT, MAX_BYTES, is_file_source
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.options import SegmenterOptions
 from iriskit.segmentation.segmenter import eye_not_found
-from iriskit.side import Side
+from iriskit.side import SIDES, Side
 
 ImageAndSide: TypeAlias = ImageSource | tuple[ImageSource, Side | None]
 
@@ -41,7 +42,6 @@ ImageAndSide: TypeAlias = ImageSource | tuple[ImageSource, Side | None]
 _MARGIN_BESIDE = 0.6
 _MARGIN_ABOVE = 0.2  # and below
 _CROPPED_KINDS = ("cropped", "masked")
-_SIDES = ("left", "right", None)
 
 
 class IsoOptions(NamedTuple):
@@ -79,8 +79,8 @@ def write_records(
     _write(target, records)
 
 
-def write_iso(results: Iterable[Result], out: Path, options: IsoOptions) -> Iterator[str | None]:
-    """A record for each file of a folder of results, with an image for each eye."""
+def write_iso(results: Iterable[Result], out: Path, options: IsoOptions) -> Iterator[Outcome]:
+    """A record for each file of a folder of results, with an image for each eye with a limbus."""
     return for_each(partial(_export_file, out=out, options=options), results)
 
 
@@ -118,7 +118,7 @@ def _is_one_item(images: object) -> bool:
 
 
 def _is_side(value: object) -> bool:
-    return isinstance(value, str | None) and value in _SIDES
+    return isinstance(value, str | None) and value in (*SIDES, None)
 
 
 def _is_cropped(image: ImageSource) -> bool:
@@ -129,33 +129,47 @@ def _cropped_records(
     image: ImageSource, side: Side | None, compression: Compression, options: SegmenterOptions
 ) -> list[Record]:
     grey = read_grey(image)
-    eyes = cached_segmenter(**options).all(grey)
+    sightings = cached_segmenter(**options).sightings(grey)
+    eyes = open_eyes(sightings)
     if not eyes:
-        raise eye_not_found(describe(image))
+        raise eye_not_found(describe(image), is_shut=bool(sightings))
+    if not all(eye.limbus for eye in eyes):
+        raise UnfitImage(
+            f"An eye in {describe(image)} shows no limbus, so its iris cannot be cut out. Write "
+            "it without cropped=True."
+        )
     if side and len(eyes) > 1:
         raise UnfitImage(
             f"There are {len(eyes)} eyes in {describe(image)}, and not all are the {side} one. "
             "Give no side, or crop it to one eye."
         )
-    irises = [eye.limbus for eye in eyes]
-    return _record_for_each(irises, image, grey, IsoOptions(True, compression))
+    return _record_for_each(eyes, image, grey, IsoOptions(True, compression))
 
 
-def _export_file(result: Result, out: Path, options: IsoOptions) -> None:
+def _export_file(result: Result, out: Path, options: IsoOptions) -> list[LeftOut]:
     records = []
+    left_out = []
     for picture in load_pictures(result):
         records += _records_of_picture(picture, options)
-    _write(out / f"{result.stem}.iso", records)
+        for eye_suffix, eye in picture.eyes.items():
+            if eye.limbus is None:
+                left_out.append(LeftOut(result.masks[eye_suffix], "limbus"))
+    if records:
+        _write(out / f"{result.stem}.iso", records)
+    return left_out
 
 
 def _records_of_picture(picture: Picture, options: IsoOptions) -> list[Record]:
-    irises = [eye.limbus for eye in picture.eyes.values()]
+    eyes = list(picture.eyes.values())
+    irises = [eye.limbus for eye in eyes if eye.limbus]
+    if not irises:
+        return []
     image = picture.source
     if not all(_is_in(iris, Box.of(picture.grey.shape)) for iris in irises):
         raise InvalidFile(f"An iris does not fit {describe(image)}. Check its row and its mask.")
-    needs_cutting = len(irises) > 1 or (options.cropped and not _is_cropped(image))
+    needs_cutting = len(eyes) > 1 or (options.cropped and not _is_cropped(image))
     if needs_cutting or not isinstance(image, Record):
-        return _record_for_each(irises, image, picture.grey, options)
+        return _record_for_each(eyes, image, picture.grey, options)
     if image.is_mirrored or image.is_upside_down:  # the iris was found in the upright picture
         record = with_pixels(upright(image, picture.grey), picture.grey, options.compression)
     else:
@@ -171,9 +185,13 @@ def _is_in(iris: Ellipse, frame: Box) -> bool:
 
 
 def _record_for_each(
-    irises: list[Ellipse], image: ImageSource, grey: Grey, options: IsoOptions
+    eyes: list[Eye], image: ImageSource, grey: Grey, options: IsoOptions
 ) -> list[Record]:
-    """A record's image shows one eye, so a picture of several is cut even if it is not cropped."""
+    """A record's image shows one eye, so a picture of several is cut even if it is not cropped.
+
+    An eye without a limbus gets no record, but is cut away from its neighbour's.
+    """
+    irises = [eye.place for eye in eyes]
     fields = upright(image, grey) if isinstance(image, Record) else blank_record(image)
     fields = replace(fields, kind="cropped" if options.cropped else "uncropped")
     if len(irises) > 1:
@@ -185,7 +203,8 @@ def _record_for_each(
         boxes = _strips(irises, Box.of(grey.shape))
     return [
         _with_iris(with_pixels(fields, _cut_out(grey, box), options.compression), iris, box)
-        for iris, box in zip(irises, boxes, strict=True)
+        for eye, box in zip(eyes, boxes, strict=True)
+        if (iris := eye.limbus)
     ]
 
 

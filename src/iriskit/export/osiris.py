@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from iriskit.batch import layout
-from iriskit.export.results import Result, for_each, load_eye, load_pictures
+from iriskit.export.results import LeftOut, Outcome, Result, for_each, load_eye, load_pictures
 from iriskit.eye import Eye
 from iriskit.geometry import polar
 from iriskit.geometry.shapes import Ellipse
@@ -20,7 +20,7 @@ from iriskit.io.pixels import to_uint8
 _CONTOUR_POINTS = 64  # on each outline; OSIRIS reads the number from the file
 
 
-def write_osiris(results: list[Result], out: Path) -> Iterator[str | None]:
+def write_osiris(results: list[Result], out: Path) -> Iterator[Outcome]:
     """OSIRIS's mask and parameter files, all in one folder.
 
     OSIRIS finds them by an image's name alone. An eye that cannot have that name gets a copy of its
@@ -30,21 +30,35 @@ def write_osiris(results: list[Result], out: Path) -> Iterator[str | None]:
     return for_each(lambda result: _export_image(result, names[result.stem], out), results)
 
 
-def _export_image(result: Result, name: str, out: Path) -> None:
+def _export_image(result: Result, name: str, out: Path) -> list[LeftOut]:
+    eyes = {}
+    left_out = []
+    for eye_suffix, mask_file in result.masks.items():
+        eye = load_eye(result, eye_suffix)
+        if eye.missing_part:
+            left_out.append(LeftOut(mask_file, eye.missing_part))
+        else:
+            eyes[eye_suffix] = eye
     is_a_record = result.image.is_file() and is_record(result.image)
     to_copy = {
         eye_suffix
-        for eye_suffix in result.masks
+        for eye_suffix in eyes
         if is_a_record or name + eye_suffix != _osiris_stem(result.image)
     }
     for picture in load_pictures(result) if to_copy else ():
         for eye_suffix in to_copy & picture.eyes.keys():
             write_picture(out / f"{name}{eye_suffix}.png", to_uint8(picture.grey), private=True)
-    for eye_suffix in result.masks:
-        eye = load_eye(result, eye_suffix)
-        stem = name + eye_suffix
-        write_picture(out / f"{stem}_mask.bmp", eye.masks.usable * np.uint8(255))
-        write_whole(out / f"{stem}_para.txt", _parameters(eye).encode())
+    for eye_suffix, eye in eyes.items():
+        _export_eye(eye, name + eye_suffix, out)
+    return left_out
+
+
+def _export_eye(eye: Eye, stem: str, out: Path) -> None:
+    assert eye.pupil is not None
+    assert eye.limbus is not None
+    assert eye.masks.usable is not None
+    write_picture(out / f"{stem}_mask.bmp", eye.masks.usable * np.uint8(255))
+    write_whole(out / f"{stem}_para.txt", _parameters(eye.pupil, eye.limbus).encode())
 
 
 def _osiris_stem(image: Path) -> str:
@@ -75,9 +89,9 @@ def _wanted_names(result: Result) -> list[str]:
     return [folded(_osiris_stem(result.image) + eye_suffix) for eye_suffix in result.masks]
 
 
-def _parameters(eye: Eye) -> str:
+def _parameters(pupil: Ellipse, limbus: Ellipse) -> str:
     """How many points the pupil and the limbus have, and then the points of each."""
-    lines = [_CONTOUR_POINTS, _CONTOUR_POINTS, _contour(eye.pupil), _contour(eye.limbus)]
+    lines = [_CONTOUR_POINTS, _CONTOUR_POINTS, _contour(pupil), _contour(limbus)]
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -5,16 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
 
 from iriskit.batch import layout
 from iriskit.errors import InvalidFile, IriskitError, message_of
-from iriskit.eye import Eye, is_saved_eye
+from iriskit.eye import Eye, Part, is_saved_eye, stored_masks
 from iriskit.io.files import checksum
 from iriskit.io.image import ImageSource, images_in, read_grey, read_text_field
 from iriskit.io.pixels import Grey
 from iriskit.io.tables import read_table
-from iriskit.masks import Masks, read_labels_png
+from iriskit.masks import LASH, REFLECTION, SCLERA, read_labels_png
 from iriskit.measurements.rows import COLUMNS, SHAPE_COLUMNS, Row
 from iriskit.parallel.threads import map_in_threads
 
@@ -39,6 +41,16 @@ class Picture(NamedTuple):
     grey: Grey
     eyes: dict[str, Eye]  # by their suffixes
     is_whole_file: bool
+
+
+class LeftOut(NamedTuple):
+    """An eye that a format cannot hold, since a part of it was not seen."""
+
+    mask_file: Path
+    missing_part: Part
+
+
+Outcome: TypeAlias = list[LeftOut] | str  # of exporting one result; text says why all of it failed
 
 
 def read_results(table: Path) -> list[Result]:
@@ -133,7 +145,7 @@ def load_eye(result: Result, eye_suffix: str) -> Eye:
     if is_saved_eye(file):
         return Eye.load(file)
     row = result.rows[eye_suffix]
-    if row.pupil is None or row.limbus is None or row.confidence is None:
+    if not (row.pupil or row.limbus) or row.confidence is None:
         raise InvalidFile(
             f"{file} was edited, which dropped its ellipses, and the table lacks them too. "
             "Export from a table with all the columns of results.csv."
@@ -144,10 +156,10 @@ def load_eye(result: Result, eye_suffix: str) -> Eye:
             f"{file} was edited to another size. Save it as {row.width:.0f} x {row.height:.0f} "
             "pixels, as its image is."
         )
-    masks = Masks.from_labels(labels)
-    in_disc = masks.iris | masks.pupil
-    if not labels[~in_disc].any():  # as from an engine that knows nothing beyond the iris
-        masks = Masks.from_labels(labels, on_iris_only=True)
+    is_beyond_disc = labels & ~np.uint8(LASH | REFLECTION) <= SCLERA
+    # As from an engine that knows nothing beyond the iris, and always gives a limbus.
+    on_iris_only = row.limbus is not None and not labels[is_beyond_disc].any()
+    masks = stored_masks(labels, row.pupil, row.limbus, on_iris_only=on_iris_only)
     return Eye(row.pupil, row.limbus, row.upper_lid, row.lower_lid, masks, row.confidence)
 
 
