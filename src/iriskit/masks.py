@@ -259,6 +259,17 @@ class Masks:
             on_iris_only=self.on_iris_only,
         )
 
+    def without_pupil(self) -> "Masks":
+        return Masks(
+            self.shape,
+            opening=self._opening,
+            limbus=self._limbus,
+            pupil=None,
+            lashes=self._lashes,
+            reflections=self._reflections,
+            on_iris_only=self.on_iris_only,
+        )
+
     def __repr__(self) -> str:
         return f"Masks(shape={self.shape})"
 
