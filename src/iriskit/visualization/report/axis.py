@@ -17,7 +17,7 @@ class Axis:
 
     def position(self, value: float) -> float:
         share = (value - self.low) / (self.high - self.low)
-        return round(self.start + share * (self.end - self.start), 1)
+        return round(self.start + share * (self.end - self.start), 2)
 
     def ticks(self, count: int) -> list[tuple[float, str]]:
         """The positions and labels of round values, at most `count` steps apart in all."""

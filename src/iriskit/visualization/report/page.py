@@ -1,45 +1,36 @@
 """`Report`: it takes in every row, keeps a bounded part of them, and writes one page."""
 
-import base64
-import functools
-import hashlib
-import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
 
 from iriskit.masks import COLOURS
 from iriskit.measurements.rows import Row, Status
 from iriskit.visualization.report.cards import CardPicker
-from iriskit.visualization.report.histogram import Histogram, HistogramLayout
+from iriskit.visualization.report.file_index import FileIndex, FileSummary
+from iriskit.visualization.report.folders import Folders
+from iriskit.visualization.report.histogram import EyeHistograms
+from iriskit.visualization.report.rendering import render, scripts
 from iriskit.visualization.report.thumbnails import CARD
 from iriskit.visualization.report.trace import Trace
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
+from iriskit.visualization.report.trace_plot import TracePlot
 
 # These bound the size of the page.
 _MOST_FAILURES = 500  # files listed for each status
 _MOST_TRACES = 24  # videos
-_LONGEST_TEXT = 300  # characters of a file's name or a message
-_KEPT_START = 60  # of those; the rest are from its end, where a path has the file's own name
-
-_FULLY_OPEN = 0.999  # an openness of exactly 1 is counted as this, or it would get a bar beyond 1
+# Compressed. Failures have an index of their own, so that the other files cannot crowd them out.
+_FAILED_INDEX_BYTES = 1_500_000
+_SEGMENTED_INDEX_BYTES = 4_500_000  # enough for 100,000 files that are named by their SHA-256
 
 
 @dataclass
 class Totals:
     rows: int = 0
-    eyes: int = 0
+    eyes: int = 0  # in stills
+    shut: int = 0  # stills whose only eyes are shut
     videos: int = 0
     frames: int = 0
     blinks: int = 0
-
-
-class _Failure(NamedTuple):
-    file: str
-    reason: str
 
 
 class Report:
@@ -50,112 +41,74 @@ class Report:
         self.totals = Totals()
         self._settings = settings
         self._cards = CardPicker()
-        self._histograms = _Histograms(settings.get("mm_per_pixel"))
-        self._failures: dict[Status, list[_Failure]] = {"unreadable": [], "no_eye": []}
-        self._traces: list[tuple[str, Trace]] = []  # each with its file
+        self._histograms = EyeHistograms(settings.get("mm_per_pixel"))
+        self._folders = Folders()
+        self._failed_index = FileIndex(_FAILED_INDEX_BYTES)
+        self._segmented_index = FileIndex(_SEGMENTED_INDEX_BYTES)
+        self._failures: dict[Status, list[FileSummary]] = {"unreadable": [], "no_eye": []}
+        self._plots: list[tuple[str, TracePlot]] = []  # each with its file
+        self._current_file = FileSummary()
         self._current_trace: Trace | None = None
-        self._last_message: str | None = None
 
     def add(self, row: Row) -> None:
         self.totals.rows += 1
-        self._last_message = row.message
+        self._current_file.add(row)
         if row.frame is not None:
             self._current_trace = self._current_trace or Trace(row)
             self._current_trace.add(row)
-        if row.status == "ok":
+        elif row.status == "ok":
             self.totals.eyes += 1
             self._histograms.add(row)
+            self._folders.add_eye(row)
         if row.thumbnail:
             self._cards.offer(self.totals.rows, row)
 
     def end_file(self, file: str, status: Status) -> str | None:
         """Returns the plot of a video's trace, as SVG."""
         self.files[status] += 1
-        if status != "ok" and len(self._failures[status]) < _MOST_FAILURES:
-            self._failures[status].append(_Failure(file, _reason(self._last_message, file)))
+        self._folders.end_file(file, status)
+        self._list_file(file, status)
         trace = self._current_trace
-        if trace is None:
-            return None
         self._current_trace = None
-        self.totals.videos += 1
-        self.totals.frames += trace.frames
-        self.totals.blinks += trace.blinks
-        if len(self._traces) < _MOST_TRACES:
-            self._traces.append((file, trace))
-        return _environment().get_template("trace.svg").render(plot=trace.layout())
+        return self._end_video(file, trace) if trace else None
 
     def html(self) -> str:
-        environment = _environment()
-        cards = self._cards.cards()
-        script = environment.get_template("report.js").render()
-        script_hash = hashlib.sha256(script.encode()).digest()  # the page may run no other script
-        return environment.get_template("report.html").render(
+        return render(
+            "report.html",
             files=self.files,
             totals=self.totals,
             settings=self._settings,
             histograms=self._histograms.layouts(),
+            folders=self._folders.table(),
+            folders_are_merged=self._folders.most_parts is not None,
             failures=self._failures,
-            traces=self._traces,
-            cards=cards,
-            groups=Counter(card.group for card in cards),
+            plots=self._plots,
+            indexes=[self._failed_index, self._segmented_index],
+            cards=self._cards.cards(),
             colours=COLOURS,
             size=CARD,
-            script=script,
-            script_hash=base64.b64encode(script_hash).decode(),
+            scripts=scripts(),
         )
 
+    def _list_file(self, file: str, status: Status) -> None:
+        summary = self._current_file
+        self._current_file = FileSummary()
+        summary.file = file
+        summary.status = status
+        if status == "ok":
+            self._segmented_index.add(summary)
+            return
+        self._failed_index.add(summary)
+        if summary.is_shut:
+            self.totals.shut += 1
+        if len(self._failures[status]) < _MOST_FAILURES:
+            self._failures[status].append(summary)
 
-class _Histograms:
-    """Those of the measured eyes. Each counts in steps much finer than its usual bars."""
-
-    def __init__(self, mm_per_pixel: object) -> None:
-        # With a measured scale, the step is a tenth of a pixel, whatever size the animal has.
-        step_mm = mm_per_pixel / 10 if isinstance(mm_per_pixel, float | int) else 0.02
-        self._confidence = Histogram("confidence", resolution=0.002)
-        self._iris_radius = Histogram("iris radius (pixels)", resolution=0.5)
-        self._pupil_diameter = Histogram("pupil diameter (mm)", resolution=step_mm)
-        self._openness = Histogram("openness", resolution=0.01)
-
-    def add(self, row: Row) -> None:
-        if row.confidence is not None:
-            self._confidence.add(row.confidence)
-        if row.limbus is not None:
-            self._iris_radius.add(row.limbus.radius)
-        if row.pupil_diameter_mm is not None:
-            self._pupil_diameter.add(row.pupil_diameter_mm)
-        if row.openness is not None:
-            self._openness.add(min(row.openness, _FULLY_OPEN))
-
-    def layouts(self) -> list[HistogramLayout]:
-        in_order = self._confidence, self._iris_radius, self._pupil_diameter, self._openness
-        return [histogram.layout() for histogram in in_order if histogram.counts]
-
-
-def _reason(message: str | None, file: str) -> str:
-    """Why a file failed, for a table that names the file beside it."""
-    if not message:
-        return "No frame shows an open eye."
-    reason = message.replace(file, "this file", 1)
-    return reason[:1].upper() + reason[1:]
-
-
-def _shortened(text: str) -> str:
-    if len(text) <= _LONGEST_TEXT:
-        return text
-    kept_end = _LONGEST_TEXT - _KEPT_START - 1
-    return f"{text[:_KEPT_START]}…{text[-kept_end:]}"
-
-
-@functools.cache
-def _environment() -> "Environment":
-    import jinja2  # only a run that writes a report needs it
-
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("iriskit.visualization.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"count": "{:,}".format, "degrees": math.degrees, "short": _shortened}
-    return environment
+    def _end_video(self, file: str, trace: Trace) -> str:
+        self.totals.videos += 1
+        self.totals.frames += trace.frames
+        self.totals.blinks += trace.blinks
+        plot = TracePlot(trace)
+        if len(self._plots) < _MOST_TRACES:
+            self._plots.append((file, plot))
+        return render("trace_file.svg", plot=plot)

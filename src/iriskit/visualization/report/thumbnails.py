@@ -1,7 +1,6 @@
 """Small pictures of results, from which no iris can be matched.
 
-Being small is not enough: an iris 32 pixels across still names its owner. So the pictures are also
-median-filtered, and what is left of the texture is levelled. `make bench-thumbnails` tests that.
+An eye decides which part of the image is shown. Its masks and outlines change no pixel.
 """
 
 import base64
@@ -12,22 +11,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.eye import Eye
-from iriskit.geometry.shapes import Box, Ellipse, Mask
+from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.io.image import ReducedImage
 from iriskit.masks import IRIS, LASH, PUPIL, REFLECTION, SCLERA
 from iriskit.measurements.rows import Thumbnail
+from iriskit.visualization.report.texture import without_texture
 
-CARD = 144, 192  # the pixels in which masks and outlines are drawn; the picture has half as many
-_IRIS_RADIUS = 32  # pixels of the card, which then shows the whole eye
-_WHOLE_FRAME = 24, 32  # pixels; so few, since a picture without a result might be all iris
-_MEDIAN_SIZE = 5  # pixels of the picture; by trial, with the next, until no iris matched
-_TEXTURE = 15  # grey levels about the iris's median, which are made one
-_JPEG_QUALITY = 70  # of 100; a blurred picture needs no more
+CARD = 144, 192  # the pixels of the picture, in which masks and outlines are drawn too
+_IRIS_RADIUS = 32  # pixels of the card, which then shows the whole eye and no more of a face
+_FRAME_PIXEL = 5  # pixels of the card to one of a whole frame, which might be a face or all iris
+_WHITE_SHARE = 0.995  # of a picture lies below white, so that a glint does not make the rest dark
+_TONE_STEP = 4  # pixels between those that decide it
+_JPEG_QUALITY = 55  # of 100; a smoothed picture needs no more
+_VERSION = 2  # version 1 had no number, and its pictures were levelled within the iris's mask
 _CLASS_BITS = 0b11  # of a label; the bits above are LASH and REFLECTION
 # In the outline of one mask. They bound the size of the page.
 _MOST_CONTOURS = 100
 _MOST_POINTS = 600
+
+
+class _VersionedThumbnail(Thumbnail):
+    version: int
 
 
 def thumbnail(
@@ -35,21 +40,28 @@ def thumbnail(
 ) -> Thumbnail:
     """The picture around an eye, given with its labels, or else the whole frame."""
     if result is None:
-        whole_frame = View.fitting(Box.of(image.shape), _WHOLE_FRAME)
-        return {"picture": _jpeg(_blurred_view(image, whole_frame))}
+        picture = _picture(image, View.fitting(Box.of(image.shape), CARD), is_whole_frame=True)
+        return _VersionedThumbnail(version=_VERSION, picture=picture)
     eye, labels = result
-    view = View.on(eye.place.centre, _IRIS_RADIUS / eye.place.radius, CARD)
+    view = card_view(eye.place)
     height, width = CARD
     card_labels = cv2.warpAffine(labels, view.matrix, (width, height), flags=cv2.INTER_NEAREST)
-    picture = _blurred_view(image, view.halved())
-    classes = np.bitwise_and(card_labels[::2, ::2], _CLASS_BITS)
-    _level_texture(picture, classes == IRIS if eye.limbus else classes != PUPIL)
     compressed_labels = zlib.compress(card_labels.tobytes(), zlib.Z_BEST_SPEED)
-    return {
-        "picture": _jpeg(picture),
-        "labels": base64.b64encode(compressed_labels).decode(),
-        "matrix": view.matrix.tolist(),
-    }
+    return _VersionedThumbnail(
+        version=_VERSION,
+        picture=_picture(image, view),
+        labels=base64.b64encode(compressed_labels).decode(),
+        matrix=view.matrix.tolist(),
+    )
+
+
+def is_levelled(thumbnail: Thumbnail) -> bool:
+    """Whether an earlier release made it, so that it may show an edge along the iris's mask."""
+    return "labels" in thumbnail and "version" not in thumbnail
+
+
+def card_view(place: Ellipse) -> View:
+    return View.on(place.centre, _IRIS_RADIUS / place.radius, CARD)
 
 
 def iris_on_card() -> Ellipse:
@@ -73,22 +85,30 @@ def mask_paths(thumbnail: Thumbnail) -> dict[str, str]:
     return {name: _outline_path(mask) for name, mask in masks.items()}
 
 
-def _blurred_view(image: ReducedImage, view: View) -> NDArray[np.uint8]:
-    """A view of the full-size image, stretched over 8 bits and median-filtered."""
+def _picture(image: ReducedImage, view: View, *, is_whole_frame: bool = False) -> str:
+    """A view of the full-size image, without texture, and black beyond the image."""
     to_full_size = np.linalg.inv(np.vstack([image.matrix, (0, 0, 1)]))
     of_reduced = View(view.matrix @ to_full_size, view.shape)
-    picture = of_reduced.cut(image.grey)
-    inside = of_reduced.inside(image.grey.shape)
-    stretched = cv2.normalize(picture, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    return np.asarray(cv2.medianBlur(stretched, _MEDIAN_SIZE) * inside, np.uint8)
+    picture = _stretched(of_reduced.cut(image.grey))
+    if is_whole_frame:
+        picture = _coarsened(picture)
+    zoom = min(image.shape) * view.scale / view.shape[0]
+    return _jpeg(without_texture(picture, zoom) * of_reduced.inside(image.grey.shape))
 
 
-def _level_texture(picture: NDArray[np.uint8], iris: Mask) -> None:
-    """A lid or sclera that was taken for iris differs by more than texture, and still shows."""
-    if iris.any():
-        tones = picture[iris].astype(np.int16)
-        texture = np.clip(tones - int(np.median(tones)), -_TEXTURE, _TEXTURE)
-        picture[iris] = tones - texture
+def _stretched(picture: Floats) -> NDArray[np.uint8]:
+    """Over 8 bits."""
+    tones = np.sort(picture[::_TONE_STEP, ::_TONE_STEP], axis=None)
+    without_glints = np.minimum(picture, tones[int(_WHITE_SHARE * tones.size)])
+    stretched = cv2.normalize(without_glints, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    return np.asarray(stretched, np.uint8)
+
+
+def _coarsened(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    shrink = 1 / _FRAME_PIXEL
+    small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    blurred = cv2.resize(cv2.medianBlur(small, 3), CARD[::-1], interpolation=cv2.INTER_CUBIC)
+    return np.asarray(blurred, np.uint8)
 
 
 def _jpeg(picture: NDArray[np.uint8]) -> str:
