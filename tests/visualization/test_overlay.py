@@ -47,7 +47,7 @@ SOURCES = {
     "PIL": lambda: Image.fromarray(RGB),
     "open file": lambda: io.BytesIO(encoded(Image.fromarray(RGB))),
     "turned": on_its_side,
-    "deep PNG": lambda: cv2.imencode(".png", RGB[..., ::-1] * np.uint16(16))[1].tobytes(),
+    "deep PNG": lambda: cv2.imencode(".png", np.uint16(RGB[..., ::-1]) * 16)[1].tobytes(),
     "TIFF": lambda: tiff(RGB, photometric="rgb"),
     "TIFF channels": lambda: tiff(RGB.transpose(2, 0, 1), imagej=True, metadata={"axes": "CYX"}),
 }
