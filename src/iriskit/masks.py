@@ -64,7 +64,7 @@ def has_class(labels: NDArray[np.uint8], value: int) -> bool:
 
 def label_colours(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The values of `Masks.labels` as RGB, as their file shows them."""
-    return np.frombuffer(_PALETTE, np.uint8).reshape(-1, 3).take(labels, axis=0)
+    return np.asarray(np.frombuffer(_PALETTE, np.uint8).reshape(-1, 3)[labels], np.uint8)
 
 
 def classes_of(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
