@@ -63,7 +63,7 @@ def test_the_keyboard_is_enough(report, browse):
         cards = page.locator(".card")
         keys.type("/EYE-0021")
         expect(cards).to_have_count(2)
-        expect(page.locator("#found")).to_be_visible()
+        expect(page.locator("#found bdi")).to_have_count(2)
         for _ in range(11):  # past the other filters and the layers
             keys.press("Tab")
         expect(cards.first).to_be_focused()

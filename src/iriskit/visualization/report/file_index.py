@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from iriskit.measurements.rows import Row, Status
 from iriskit.visualization.report.measure import Measure
 
-_MOST_PLAIN_BYTES = 40_000_000  # which a browser unpacks and searches in a second or two
+_MOST_PLAIN_BYTES = 40_000_000  # which the browser must hold and search
 
 
 @dataclass

@@ -64,6 +64,8 @@ function rowOf(file) {
 }
 
 async function listFiles(query) {
+  panel.querySelector("p").textContent = "Searching…";
+  panel.hidden = false;
   unpacking ??= Promise.all(indexes.map(unpacked)).then((lists) => lists.flat());
   const files = await unpacking;
   if (query !== folded(search.value)) return;
@@ -73,7 +75,6 @@ async function listFiles(query) {
   const inOrder = found.filter(isWholeName).concat(found.filter((file) => !isWholeName(file)));
   panel.querySelector("p").textContent = verdict(found.length);
   panel.querySelector("tbody").replaceChildren(...inOrder.slice(0, MOST_LISTED).map(rowOf));
-  panel.hidden = false;
 }
 
 form.addEventListener("filter", () => {
