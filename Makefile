@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 THEIRS := .venv/open-iris
 OLDEST := .venv/oldest
+BIDS := .venv/bids-validator
 PUPIL := .venv/pupil-detectors
 CORPUS ?= $(IRISKIT_CORPUS)
 # For the scripts that import ONNX Runtime before iriskit does.
@@ -10,7 +11,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test test-oldest lint format bench bench-loader bench-tuning bench-robustness wheel-check \
 	bench-workloads bench-jitter bench-thumbnails damage-check \
-	bench-identity bench-duplicates bench-videos calibration \
+	bench-reflex bids-check bench-identity bench-duplicates bench-videos bench-recordings calibration \
 	bench-matching open-iris-check models detectors encoders ablation example clean
 
 demo: .venv/.installed  ## Render eyes, segment them and score the result, without torch
@@ -73,6 +74,15 @@ bench-duplicates: .venv/.dev  ## Find the duplicates among 100,000 templates
 
 bench-videos: .venv/.dev  ## Track real recordings
 	$(BIN)/python benchmarks/real_videos.py $(CORPUS)/videos
+
+bench-recordings: .venv/.dev  ## Millimetres and blinks on real recordings, and an hour of video
+	$(BIN)/python benchmarks/recordings.py $(CORPUS)/videos
+
+bench-reflex: .venv/.dev  ## A known light reflex, warped into real eyes
+	$(BIN)/python benchmarks/reflex.py $(CORPUS)
+
+bids-check: .venv/.dev $(BIDS)/.installed  ## What `analyze --bids` writes, against the official validator
+	$(BIN)/python tests/check_bids.py $(BIDS)/bin/bids-validator-deno
 
 open-iris-check: $(THEIRS)/.installed  ## The adapter, against the open-iris package
 	$(THEIRS)/bin/python tests/check_open_iris.py
@@ -158,6 +168,11 @@ $(OLDEST)/.installed: pyproject.toml
 $(PUPIL)/.installed:
 	$(PYTHON) -m venv $(PUPIL)
 	$(PUPIL)/bin/pip install --quiet pupil-detectors av
+	touch $@
+
+$(BIDS)/.installed:
+	$(PYTHON) -m venv $(BIDS)
+	$(BIDS)/bin/pip install --quiet "bids-validator-deno>=3.0.2"
 	touch $@
 
 .venv/.dev: .venv/.installed

@@ -35,7 +35,7 @@ def sliding(grey):
 def jitter(video, model):
     """The standard deviations of x, y and radius. A frame without a result makes them infinite."""
     rows = list(iriskit.track(video, model=model))
-    if [row["status"] for row in rows] != ["ok"] * len(SHIFTS):
+    if [row["pupil_x"] is not None for row in rows] != [True] * len(SHIFTS):
         return np.full(3, np.inf)
     found = np.array([[row["pupil_x"], row["pupil_y"], row["pupil_radius"]] for row in rows])
     found[:, :2] -= SHIFTS
