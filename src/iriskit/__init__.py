@@ -5,6 +5,7 @@ import os
 # ONNX Runtime starts its telemetry as it is imported, and stores a device id in the home folder.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+from iriskit.analysis.run import Analysis, analyze
 from iriskit.batch.segment_files import segment_files
 from iriskit.errors import (
     AlreadyEnrolled,
@@ -37,6 +38,7 @@ from iriskit.visualization.image_overlay import overlay
 __version__ = VERSION
 __all__ = [
     "AlreadyEnrolled",
+    "Analysis",
     "Ellipse",
     "Eye",
     "EyeNotFound",
@@ -55,6 +57,7 @@ __all__ = [
     "Unavailable",
     "UnfitImage",
     "UnknownName",
+    "analyze",
     "assess",
     "compare",
     "distances",

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from iriskit.cli.ablate import ablate
+from iriskit.cli.analyze import analyze
 from iriskit.cli.assess import assess
 from iriskit.cli.compare import compare
 from iriskit.cli.console import explained
@@ -32,6 +33,7 @@ app = typer.Typer(
 # In the order in which the help lists them.
 _COMMANDS: tuple[Callable[..., None], ...] = (
     segment,
+    analyze,
     export,
     encode,
     compare,

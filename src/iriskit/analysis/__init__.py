@@ -1,0 +1,1 @@
+"""From the rows of recordings to a paper's tables and plots. SciPy is imported only on use."""
