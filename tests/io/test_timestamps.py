@@ -34,6 +34,7 @@ def test_a_column_reads_the_same_however_it_is_saved(text, read):
     [
         ("time\n0.2\n0.3\n0.1\n", "line 4: the time runs backward"),
         ("0.1\nnan\n0.3\n", "line 2"),
+        ("time\nn/a\n0.3\n", "line 2"),
         ("frame,time\n1,0.1\n2,\n", "line 3"),
         ("time_a,time_b\n0.1,0.2\n", "time_a, time_b"),
         ("0\n33.3\n66.7\n", "Say their unit"),

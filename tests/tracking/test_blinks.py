@@ -54,6 +54,10 @@ def test_a_blink_is_a_short_closing_that_was_seen(letters, blinks):
     assert blinks_of(mark_blinks(frames(letters))) == blinks
 
 
+def test_an_eye_cannot_open_and_shut_again_within_one_quick_frame():
+    assert blinks_of(mark_blinks(frames("OpOccOO", rate=60))) == ".^^^^.."
+
+
 def test_a_wink_is_that_eyes_blink():
     rows = list(mark_blinks(frames("OccOOO", "OOOOcO")))
     assert blinks_of(rows, eye=0) == ".^^..."

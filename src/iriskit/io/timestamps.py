@@ -126,9 +126,11 @@ def _time_cells(path: Path, header: _Header | None) -> Iterator[tuple[int, str]]
         return ((line, cells[header.column]) for line, cells in read_table(path, header.column))
     # A line is then one cell, and a comma in it is part of the number.
     cells = ((number, line.strip(_AROUND_A_CELL)) for number, line in _lines(path))
-    below_titles = itertools.dropwhile(lambda cell: _number(cell[1]) is None, cells)
-    passed_over = ("", header.column) if header else ("",)
-    return (cell for cell in below_titles if heading(cell[1]) not in passed_over)
+    if header is None:
+        below_titles = itertools.dropwhile(lambda cell: _number(cell[1]) is None, cells)
+        return (cell for cell in below_titles if cell[1])
+    from_header = itertools.dropwhile(lambda cell: heading(cell[1]) != header.column, cells)
+    return (cell for cell in from_header if heading(cell[1]) not in ("", header.column))
 
 
 def _number(cell: str) -> float | None:

@@ -12,6 +12,7 @@ from iriskit.tracking.timing import seconds_between
 
 LONGEST_BLINK = 1.0  # seconds; several times a usual blink, so that a slow one still counts
 _DOWN_BELOW = 0.7  # of an eye's usual openness, its lids have come down; by trial on real blinks
+_SHORTEST_OPENING = 0.08  # seconds; lids take longer to rise and fall, so less is a mistaken look
 _USUAL_SECONDS = 1.0  # over which that is averaged; much longer than a lid takes to fall
 
 
@@ -32,6 +33,8 @@ def mark_blinks(frames: Iterable[list[Row]]) -> Iterator[Row]:
             eyes.pop(gone).give_up()
         while waiting and all(entry.is_blink is not None for entry in waiting[0]):
             yield from _marked(waiting.popleft())
+    for lids in eyes.values():
+        lids.give_up()
     for entries in waiting:
         yield from _marked(entries)
 
@@ -57,11 +60,8 @@ class _Lids:
 
     def add(self, entry: _Entry) -> None:
         row = entry.row
-        if row.status == "unreadable":
-            self.give_up()
-        elif self._held and not 0 <= seconds_between(self._held[0].row, row) <= LONGEST_BLINK:
-            if self._held[-1].row.status == "ok":  # it has opened again, but only to a squint
-                self._decide(states_after=("open", "partial"))
+        since_held = seconds_between(self._held[0].row, row) if self._held else 0
+        if row.status == "unreadable" or not 0 <= since_held <= LONGEST_BLINK:
             self.give_up()
         entry.lids_are_down = self._are_down(row)
         if self._before and self._interrupts(entry, self._before):
@@ -73,7 +73,9 @@ class _Lids:
             self._note_as_usual(entry)
 
     def give_up(self) -> None:
-        """The eye has gone, or stays shut. What is held is no blink."""
+        """Wait no longer. What is held is no blink, unless the eye has opened, if only a little."""
+        if self._held and self._held[-1].row.status == "ok":
+            self._decide(states_after=("open", "partial"))
         for entry in self._held:
             entry.is_blink = False
         self._held = []
@@ -88,17 +90,21 @@ class _Lids:
 
     def _interrupts(self, entry: _Entry, before: _Entry) -> bool:
         if entry.row.state == "open":
-            return bool(self._held) and entry.lids_are_down
+            return bool(self._held) and (entry.lids_are_down or self._has_just_reopened(entry.row))
         if entry.row.state == "partial" and before.row.state == "partial":  # as a drooping lid is
             return entry.lids_are_down
         return True
 
+    def _has_just_reopened(self, row: Row) -> bool:
+        hidden = next(entry.row for entry in reversed(self._held) if entry.row.state != "open")
+        return self._saw_the_lids() and seconds_between(hidden, row) < _SHORTEST_OPENING
+
+    def _saw_the_lids(self) -> bool:
+        return any(entry and entry.lids_are_down for entry in (self._before, *self._held))
+
     def _decide(self, states_after: tuple[State, ...]) -> None:
         """The eye is back. The last held rows come after a blink if they have these states."""
-        if not self._held:
-            return
-        assert self._before is not None
-        saw_the_lids = any(entry.lids_are_down for entry in (self._before, *self._held))
+        saw_the_lids = self._saw_the_lids()
         while self._held and self._held[-1].row.state in states_after:
             self._held.pop().is_blink = False
         for entry in self._held:
