@@ -34,11 +34,7 @@ def analyze(
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for tables and plots.")],
     events: Annotated[
         Path | None,
-        typer.Option(
-            exists=True,
-            dir_okay=False,
-            help="A table with onset, and perhaps duration, trial_type and file.",
-        ),
+        typer.Option(help="A table with onset, and perhaps duration, trial_type and file."),
     ] = None,
     onsets: Annotated[
         Onsets | None,
