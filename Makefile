@@ -5,12 +5,13 @@ THEIRS := .venv/open-iris
 OLDEST := .venv/oldest
 BIDS := .venv/bids-validator
 PUPIL := .venv/pupil-detectors
+PYE3D := .venv/pye3d
 CORPUS ?= $(IRISKIT_CORPUS)
 # For the scripts that import ONNX Runtime before iriskit does.
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test test-oldest lint format bench bench-loader bench-tuning bench-robustness wheel-check \
-	bench-workloads bench-jitter bench-thumbnails damage-check \
+	bench-gaze bench-torsion bench-workloads bench-jitter bench-thumbnails damage-check \
 	bench-reflex bids-check bench-identity bench-duplicates bench-videos bench-recordings calibration \
 	bench-matching open-iris-check models detectors encoders ablation example clean
 
@@ -48,6 +49,12 @@ bench: .venv/.dev  ## Speed beside the yardstick; run it on a quiet machine
 bench-workloads: .venv/.dev $(PUPIL)/.installed  ## Big folders, Dask, and video beside pupil-detectors
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/workloads.py $(PUPIL)/bin/python
+
+bench-gaze: .venv/.dev $(PYE3D)/.installed  ## Rendered gaze beside pye3d; with CORPUS, headsets too
+	$(BIN)/python benchmarks/gaze.py $(PYE3D)/bin/python $(addprefix --corpus ,$(CORPUS))
+
+bench-torsion: .venv/.dev  ## Eyes that turn by known angles
+	$(BIN)/python benchmarks/torsion.py $(CORPUS)
 
 bench-jitter: .venv/.dev  ## Real images that slide across a video
 	$(BIN)/python benchmarks/jitter.py $(CORPUS)
@@ -162,6 +169,12 @@ $(OLDEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(OLDEST)
 	$(PYTHON) tools/lower_bounds.py > $(OLDEST)/bounds.txt
 	$(OLDEST)/bin/pip install --quiet -r $(OLDEST)/bounds.txt -e ".[test]"
+	touch $@
+
+# Its wheels were built against NumPy 1.
+$(PYE3D)/.installed:
+	$(PYTHON) -m venv $(PYE3D)
+	$(PYE3D)/bin/pip install --quiet pye3d pupil-detectors av "numpy<2" "opencv-python<4.12"
 	touch $@
 
 # It brings the other build of OpenCV.
