@@ -97,7 +97,7 @@ def shortest_turn(start: Floats, end: Floats) -> Floats:
 
 def head_axes(camera: Camera) -> Floats:
     """As columns, the camera's axes once it is turned to face the eye."""
-    return shortest_turn(np.array([0.0, 0, 1]), camera.pivot / np.linalg.norm(camera.pivot))
+    return shortest_turn(np.array([0.0, 0, 1]), _unit(np.array(camera.pivot)))
 
 
 class EyeballRenderer:

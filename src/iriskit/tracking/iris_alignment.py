@@ -87,7 +87,7 @@ def iris_texture(grey: Grey, eye: Eye) -> IrisTexture | None:
     places = inner + (points_on(limbus) - inner) * _DEPTHS[:, None, None]
     sheet = polar.sample(cv2.GaussianBlur(view.cut(grey), (0, 0), _SMOOTHING), places)
     cover = view.cut(usable.view(np.uint8)) * view.inside(usable.shape)
-    cover = cv2.erode(cover, np.ones((_MARGIN, _MARGIN), np.uint8))
+    cover = np.asarray(cv2.erode(cover, np.ones((_MARGIN, _MARGIN), np.uint8)), np.float32)
     is_usable = (polar.sample(cover, places) > 0.5).astype(np.float32)
     if is_usable.mean() < _LEAST_OVERLAP:
         return None
@@ -109,7 +109,8 @@ def _local_mean(sheet: Floats, usable: Floats, sigma: float) -> Floats:
     """Along each row only, so that rings, which look the same at any angle, are taken away."""
 
     def blurred(plane: Floats) -> Floats:
-        return cv2.GaussianBlur(_closed(plane), (0, 1), sigma)[:, _PAD:-_PAD]
+        smooth = cv2.GaussianBlur(_closed(plane), (0, 1), sigma)
+        return np.asarray(smooth[:, _PAD:-_PAD], np.float32)
 
     return blurred(sheet * usable) / (blurred(usable) + 1e-12)
 
@@ -169,7 +170,7 @@ def _refined(
         return None
     target = reference.texture[is_inside]
     down, across = _motions(rows, columns, reference.pupil_ratio)
-    slope_down, slope_across = (slope[is_inside] for slope in np.gradient(reference.texture))
+    slope_down, slope_across = np.array(np.gradient(reference.texture))[:, is_inside]
     design = down * slope_down + across * slope_across
     texture = _closed(np.roll(iris.texture, -column_shift, axis=1))
     usable = _closed(np.roll(iris.usable, -column_shift, axis=1))
