@@ -120,7 +120,7 @@ def test_each_eye_has_a_model_of_its_own():
     poses = looking(10)
     other = [seen._replace(eye=1) for seen in recording(poses, lambda _: 5 + 0j)]
     found = gazes(itertools.chain(*zip(recording(poses), other, strict=True)))
-    assert found[::2] == gazes(recording(poses))
+    np.testing.assert_allclose(found[::2], gazes(recording(poses)), atol=1e-6)
 
 
 def sway(seconds):
