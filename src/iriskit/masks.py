@@ -69,7 +69,7 @@ def label_colours(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def classes_of(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Labels without their flags for lashes and reflections."""
-    return labels & _CLASS_BITS
+    return labels & np.uint8(_CLASS_BITS)
 
 
 def labels_png(labels: NDArray[np.uint8], **text: str) -> bytes:

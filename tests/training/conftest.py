@@ -72,10 +72,11 @@ def assert_onnx_equals_torch():
             1, 1, *trained.info.input_shape, generator=torch.Generator().manual_seed(0)
         )
         content = model_path(model).read_bytes()
-        (logits,) = open_session(content, 1).run(None, {"image": image.numpy()})
+        outputs = open_session(content, 1).run(None, {"image": image.numpy()})
         # Both files round their kernels to 16 bits: one before batch norm is folded in, one after.
-        error = np.abs(logits - network(image).detach().numpy()).max()
-        assert error < 0.01 * np.abs(logits).max()
+        for logits, expected in zip(outputs, network(image), strict=True):
+            error = np.abs(logits - expected.detach().numpy()).max()
+            assert error < 0.01 * np.abs(logits).max()
         assert b"site-packages" not in content
 
     return check

@@ -25,3 +25,15 @@ def test_the_papers_network_learns_and_exports(samples, tmp_path, assert_onnx_eq
 @pytest.mark.parametrize(("done", "factor"), [(0, 1), (0.5, 0.5**0.9), (1, 0)])
 def test_the_papers_rate_falls_polynomially(done, factor):
     assert rate_factor(PRESETS["paper"], done) == factor
+
+
+def test_freezing_keeps_the_first_layers_and_the_statistics(samples):
+    info = replace(PRESETS["fast"].info, input_shape=(64, 96), iris_radius=22)
+    recipe = replace(PRESETS["fast"], info=info, batch_size=3, echoes=1, freeze=True)
+    learner = Learner(recipe, HERE.launch(), {}, pretrained=False)
+    before = {name: value.clone() for name, value in learner.network.state_dict().items()}
+    learner.step(Batches(samples, recipe)[0], 0.5)
+    after = learner.network.state_dict()
+    changed = {name for name, value in before.items() if not value.equal(after[name])}
+    assert "sightings.logits.weight" in changed
+    assert not any("conv_stem" in name or "running" in name for name in changed)

@@ -7,7 +7,6 @@ import pytest
 import torch
 
 import iriskit
-from iriskit.datasets.layouts import read_dataset
 from iriskit.datasets.sample import Sample
 from iriskit.io.image_writer import write_picture
 from iriskit.models.weights import ModelInfo
@@ -15,7 +14,6 @@ from iriskit.training import loop
 from iriskit.training.hardware import Hardware
 from iriskit.training.model_files import load_trained
 from iriskit.training.recipe import PRESETS
-from iriskit.training.selection import locate
 from iriskit.training.tensor_files import read_tensors
 
 FAST = PRESETS["fast"]
@@ -76,8 +74,6 @@ def test_unlabelled_images_with_an_eye_are_trained_on(data, tmp_path):
     write_picture(tmp_path / "blank.png", np.zeros((60, 80), np.uint8))
     images = data / "images/eye-0020-0.png", tmp_path / "blank.png"
     samples = [Sample(image, "unlabelled", split="train") for image in images]
-    (located,) = locate(samples)
-    assert located.near.radius == pytest.approx(read_dataset(data, [])[0].limbus.radius, abs=2)
     info = replace(FAST.info, input_shape=(64, 80), iris_radius=22)
     recipe = replace(FAST, info=info, steps=2, batch_size=4, echoes=2, pretrained=False)
     loop.train(samples, tmp_path / "run", recipe, teacher=load_trained("fast"), hardware=HERE)

@@ -10,7 +10,7 @@ from iriskit.training.targets import make_targets, outline_of
 
 def targets_of(eye, labelled):
     view = View.on(eye.limbus.centre, 45 / eye.limbus.radius, (160, 256))
-    return make_targets(labelled, outline_of(labelled), view, view.cut(eye.image) / 255)
+    return make_targets(labelled, outline_of(labelled), None, view, view.cut(eye.image) / 255)
 
 
 @pytest.mark.parametrize("label", ["iris", "usable"])

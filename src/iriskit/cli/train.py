@@ -94,6 +94,9 @@ def train(
     pretrained: Annotated[
         bool, typer.Option(help="Start the encoder from ImageNet weights, downloaded once.")
     ] = True,
+    freeze: Annotated[
+        bool, typer.Option("--freeze", help="Tune fewer weights, twice as fast on a CPU.")
+    ] = False,
     share: Annotated[
         list[str] | None,
         typer.Option(
@@ -115,6 +118,8 @@ def train(
         refuse(
             "--from keeps that model's network, so --preset and --single-head do not go with it."
         )
+    if freeze and not start:
+        refuse("--freeze keeps weights that are trained already, so it needs --from.")
     if single_head and (noise_loss is not None or noise_weight is not None):
         refuse("With --single-head there is no noise head for --noise-loss or --noise-weight.")
     geometry_terms = _parse_loss(loss)
@@ -140,6 +145,7 @@ def train(
         ellipse_weight=ellipse_weight,
         convex="all" if convex_all else convex,
         pretrained=pretrained,
+        freeze=freeze,
         seed=seed,
         shares=shares,
     )

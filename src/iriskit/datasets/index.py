@@ -9,7 +9,7 @@ from pathlib import Path
 
 from iriskit.datasets.image_paths import with_slashes
 from iriskit.datasets.mask_files import CLASS_WORDS, mask_named, read_binary_mask
-from iriskit.datasets.sample import MaskReader, Sample, split_named
+from iriskit.datasets.sample import CLOSED, NO_EYE, MaskReader, Sample, split_named
 from iriskit.datasets.sides import side_named
 from iriskit.errors import InvalidFile
 from iriskit.geometry.shapes import Ellipse
@@ -18,6 +18,7 @@ from iriskit.io.tables import heading, read_table
 from iriskit.masks import MASK_NAMES
 
 ELLIPSE_PARTS = ("x", "y", "a", "b", "angle")  # its columns are `pupil_x` and so on
+_STATES = {"closed": CLOSED, "shut": CLOSED, "no_eye": NO_EYE}  # any other is an open eye
 _WHOLE_NUMBER = re.compile(r"^0*(\d+?)(?:[.,]0+)?$")  # spreadsheets add and drop zeros
 
 
@@ -69,6 +70,7 @@ def _sample(row: dict[str, str], folder: Path) -> Sample:
         subject=_WHOLE_NUMBER.sub(r"\1", subject),
         split=split,
         eye=side_named(side) or side,
+        state=_STATES.get(heading(row.get("state", "")), ""),
         readers=_mask_readers(row, folder),
         pupil=_ellipse(row, "pupil"),
         limbus=_ellipse(row, "limbus"),

@@ -14,6 +14,8 @@ from iriskit.io.image import read_grey
 from iriskit.io.pixels import Grey
 
 SPLITS = ("train", "val", "test")
+CLOSED = "closed"
+NO_EYE = "no_eye"
 # Other names that data sets give them.
 _SPLIT_WORDS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
@@ -72,8 +74,8 @@ class Sample:
     readers: tuple[MaskReader, ...] = field(default=(), compare=False)
     pupil: Ellipse | None = None
     limbus: Ellipse | None = None
-    near: Ellipse | None = None  # roughly where the iris is; no label
     eye: str = ""  # which of the subject's two, where that is known
+    state: str = ""  # `CLOSED` or `NO_EYE`, where the image shows no open eye
     # Another one reads an image that lies within a label file.
     image_reader: Callable[[Path], Grey] = field(default=read_grey, compare=False)
 
@@ -94,7 +96,7 @@ class Sample:
             covered = np.count_nonzero(masks["iris"] & hole)
             if covered > _DISC_COVERS_PUPIL * np.count_nonzero(hole):
                 masks["iris"] = masks["iris"] & ~hole
-        return Labelled(image, _nested(masks), self.pupil, self.limbus, self.near)
+        return Labelled(image, _nested(masks), self.pupil, self.limbus)
 
     def problems(self) -> list[str]:
         """All that would keep `load` from working."""

@@ -9,13 +9,23 @@ from typing import Any, Self
 
 from iriskit.errors import InvalidFile, require_version
 
-FORMAT_VERSION = 2  # of a network's metadata
+FORMAT_VERSION = 3  # of a network's metadata
 _METADATA_KEY = "iriskit"
 
 # The maps that every network gives, in this order.
 OUTPUTS = ("opening", "limbus", "pupil", "eyelashes", "reflections")
 # A network may also give the two discs as ellipses label them, which differs a little from masks.
 OUTLINES = ("limbus_outline", "pupil_outline")
+# It may also say, for each cell of its input, what lies there. All but the last are logits.
+SIGHTINGS = (
+    "open",  # the middle of an open eye's iris
+    "shut",  # the middle of a shut eye
+    "pupil_shows",
+    "limbus_shows",
+    "left",  # it is the person's left eye
+    "log_radius",  # the logarithm of the iris's radius, in cells
+)
+CELL = 8  # pixels of the input
 
 # The files that `iriskit train` writes into a run's folder.
 NETWORK = "model.onnx"
@@ -34,6 +44,12 @@ class ModelInfo:
     iris_radius: float  # in input pixels, in the close view that the network is trained on
     outputs: tuple[str, ...] = OUTPUTS
     overview_shape: tuple[int, int] | None = None  # a smaller input for the whole frame
+    has_sightings: bool = False  # whether a second output holds `SIGHTINGS`
+
+    @property
+    def far_radius(self) -> float:
+        """The iris's radius in a far look: a view of half the size, which holds the whole eye."""
+        return self.iris_radius * 5 / 16
 
     def to_metadata(self) -> dict[str, str]:
         return {_METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})}
@@ -47,6 +63,7 @@ class ModelInfo:
             iris_radius=fields["iris_radius"],
             outputs=tuple(fields["outputs"]),
             overview_shape=overview and tuple(overview),
+            has_sightings=fields.get("has_sightings", False),  # since version 3
         )
 
     @classmethod

@@ -4,7 +4,14 @@ Confidence runs from 0 to 1, but each engine measures its own kind, so the value
 not compare. All were chosen by trial.
 """
 
-# neural: the IoU that the network expects of its iris mask.
+# neural: the logits of its sightings decide whether there is an eye, and a pupil.
+NEURAL_MIN_LOGIT = 0.5
+NEURAL_EXPECTED_LOGIT = -0.7  # where an eye was a frame ago, or where its twin puts it
+NEURAL_SURE_LOGIT = 3.0  # an eye below this is doubtful, and is also looked at in a mirror
+NEURAL_PUPIL_LOGIT = 0.0
+NEURAL_SIGHTED_MIN_CONFIDENCE = 0.4  # the IoU that the network expects of its mask
+
+# neural, without sightings: that IoU alone decides.
 NEURAL_MIN_CONFIDENCE = 0.6  # what it found below this was mostly wrong, or no eye
 NEURAL_SURE_CONFIDENCE = 0.8  # an eye below this is doubtful, and must also show when mirrored
 NEURAL_MIRRORED_MIN_CONFIDENCE = 0.45  # in that mirrored view

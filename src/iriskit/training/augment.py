@@ -26,6 +26,11 @@ class _Framing(NamedTuple):
     scale: float
 
 
+def shows_whole_eye(image_shape: tuple[int, ...], limbus: Ellipse) -> bool:
+    """Whether an image is wide enough for the eye's corners, which are 5 iris radii apart."""
+    return image_shape[1] > 5 * limbus.radius
+
+
 def random_view(
     rng: np.random.Generator,
     image_shape: tuple[int, ...],
@@ -33,9 +38,19 @@ def random_view(
     info: ModelInfo,
     *,
     extras: bool,
+    is_far: bool = False,
 ) -> View:
-    """A look such as the engine takes, perhaps flipped, and with `extras` turned."""
-    framing = _random_framing(rng, image_shape, limbus, info)
+    """A look such as the engine takes, perhaps flipped, and with `extras` turned.
+
+    A view that `is_far` is half the size of the network's input.
+    """
+    height, width = info.input_shape
+    if is_far:
+        shape = height // 2, width // 2
+        framing = _far_framing(rng, image_shape, limbus, shape, info.far_radius)
+    else:
+        shape = height, width
+        framing = _random_framing(rng, image_shape, limbus, info)
     slight_turn = rng.normal(0, 0.1)
     head_tilt = rng.uniform(-0.65, 0.65)
     any_turn = rng.uniform(-3, 3)
@@ -49,7 +64,7 @@ def random_view(
     rotation = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
     linear = framing.scale * rotation * flips * (stretch, 1 / stretch)
     shift = framing.place - linear @ framing.centre
-    return View(np.column_stack([linear, shift]), info.input_shape)
+    return View(np.column_stack([linear, shift]), shape)
 
 
 def _random_framing(
@@ -66,14 +81,47 @@ def _random_framing(
             place = middle + rng.normal(0, 0.1 * info.iris_radius, 2)
             return _Framing(np.array(limbus.centre), place, scale)
         if kind < 0.84:  # the iris at any size, anywhere in the view
-            scale = close_scale * math.exp(rng.uniform(-2.6, 0.55))
+            scale = close_scale * math.exp(rng.uniform(-1.4 if info.has_sightings else -2.6, 0.55))
             place = middle * rng.uniform(0.2, 1.8, 2)
             return _Framing(np.array(limbus.centre), place, scale)
         if kind < 0.87:  # a false candidate: a close look at skin, a brow or a corner
             centre = rng.uniform(0, (width, height))
             return _Framing(centre, middle, close_scale * rng.uniform(0.7, 3))
-    whole_frame = View.fitting(Box.of(image_shape), info.input_shape)
-    scale = whole_frame.scale * rng.uniform(0.55, 1.1)
+    return _whole_frame(rng, image_shape, info.input_shape, rng.uniform(0.55, 1.1))
+
+
+def _far_framing(
+    rng: np.random.Generator,
+    image_shape: tuple[int, ...],
+    limbus: Ellipse | None,
+    shape: tuple[int, int],
+    far_radius: float,
+) -> _Framing:
+    """The looks that find an eye and tell it from other things, or measure a small one."""
+    middle = (np.array(shape[::-1]) - 1) / 2
+    kind = rng.random()
+    if limbus and limbus.radius < 0.5 * max(image_shape):  # or else little but iris shows
+        far_scale = far_radius / limbus.radius
+        if kind < 0.45:  # a far look
+            scale = far_scale * math.exp(rng.normal(0, 0.18))
+            place = middle + rng.normal(0, 0.25 * far_radius, 2)
+            return _Framing(np.array(limbus.centre), place, scale)
+        if kind < 0.7:  # a small iris, anywhere in the view
+            least = -2.2 if shows_whole_eye(image_shape, limbus) else -1  # or it would be a dot
+            scale = far_scale * math.exp(rng.uniform(least, -0.2))
+            return _Framing(np.array(limbus.centre), middle * rng.uniform(0.1, 1.9, 2), scale)
+        if kind < 0.78:  # a false candidate
+            centre = rng.uniform(0, image_shape[::-1])
+            return _Framing(centre, middle, far_scale * rng.uniform(1, 4))
+    return _whole_frame(rng, image_shape, shape, rng.uniform(0.9, 1.45))
+
+
+def _whole_frame(
+    rng: np.random.Generator, image_shape: tuple[int, ...], shape: tuple[int, int], zoom: float
+) -> _Framing:
+    height, width = image_shape
+    middle = (np.array(shape[::-1]) - 1) / 2
+    scale = View.fitting(Box.of(image_shape), shape).scale * zoom
     place = middle * rng.uniform(0.85, 1.15, 2)
     return _Framing(np.array([width / 2, height / 2]), place, scale)
 
@@ -87,10 +135,13 @@ def random_crop(rng: np.random.Generator, inside: Mask) -> Mask:
     return cropped
 
 
-def random_camera(rng: np.random.Generator, picture: Floats, *, extras: bool) -> Floats:
+def random_camera(
+    rng: np.random.Generator, picture: Floats, *, extras: bool, may_blur: bool = True
+) -> Floats:
     """A picture (0 to 1) under other light, through another lens and sensor."""
     picture = _random_light(rng, picture, extras)
-    picture = _random_lens(rng, picture, extras)
+    if may_blur:
+        picture = _random_lens(rng, picture, extras)
     if rng.random() < 0.35:
         picture = _sensor_noise(rng, picture)
     if extras and rng.random() < 0.06:
@@ -111,6 +162,9 @@ def _random_light(rng: np.random.Generator, picture: Floats, extras: bool) -> Fl
         contrast = rng.uniform(0.8, 1.5)
         brightness = rng.uniform(-0.06, 0.06)
         picture = np.clip(picture * contrast + brightness, 0, 1)
+    if extras and rng.random() < 0.05:  # a lamp on a headset burns out the lids
+        white = np.quantile(picture[::4, ::4], rng.uniform(0.35, 0.8))
+        picture = np.minimum(picture / max(float(white), 0.05), 1)
     return picture
 
 
@@ -124,7 +178,7 @@ def _random_lens(rng: np.random.Generator, picture: Floats, extras: bool) -> Flo
     if kind < 0.25:
         return _motion_blur(rng, picture)
     if kind < 0.35:
-        return _coarse_sensor(rng, picture)
+        return coarse_sensor(rng, picture, rng.uniform(0.25, 0.7))
     if kind < 0.47:
         return _unsharp_mask(rng, picture)
     return picture
@@ -137,11 +191,14 @@ def _motion_blur(rng: np.random.Generator, picture: Floats) -> Floats:
     return np.asarray(cv2.filter2D(picture, -1, streak / streak.sum()))
 
 
-def _coarse_sensor(rng: np.random.Generator, picture: Floats) -> Floats:
+def coarse_sensor(rng: np.random.Generator, picture: Floats, shrink: float) -> Floats:
     """The picture from fewer, noisy pixels, enlarged again."""
-    shrink = rng.uniform(0.25, 0.7)
     small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    noisy = _sensor_noise(rng, np.asarray(small, np.float32))
+    noisy = np.asarray(small, np.float32)
+    if rng.random() < 0.5:
+        noisy = _sensor_noise(rng, noisy)
+    if rng.random() < 0.25:
+        noisy = _jpeg(rng, noisy)
     return np.asarray(cv2.resize(noisy, picture.shape[::-1]), np.float32)
 
 

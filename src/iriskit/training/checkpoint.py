@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ from iriskit.models.weights import ModelInfo
 from iriskit.training.model_files import Trained
 from iriskit.training.recipe import Architecture, Recipe
 from iriskit.training.tensor_files import read_tensors, write_tensors
+
+_SIGHTINGS_VERSION = 3  # of a checkpoint
 
 
 @dataclass
@@ -72,6 +74,8 @@ def load_checkpoint(
 ) -> RunState:
     """Restore the network and the optimiser, if the checkpoint is one of this `run`."""
     tensors, notes = read_tensors(path)
+    if notes["format_version"] < _SIGHTINGS_VERSION:
+        run = {key: value for key, value in run.items() if key not in _bundled_parts(run)}
     if changed := _differences(_upgraded(notes["run"]), run):
         raise InvalidFile(
             f"{path.parent} holds a run that differs from this one in: {', '.join(changed)}. "
@@ -91,11 +95,27 @@ def load_checkpoint(
     return RunState(**notes["state"])
 
 
+def recipe_as_begun(path: Path, recipe: Recipe) -> Recipe:
+    """A run that began without a sighting head goes on so, though its preset now has one."""
+    _, notes = read_tensors(path)
+    headless = replace(recipe.architecture, sightings=0)
+    is_older = notes["format_version"] < _SIGHTINGS_VERSION
+    if not is_older or Architecture.from_json(notes["run"]["architecture"]) != headless:
+        return recipe
+    return replace(recipe, architecture=headless, info=replace(recipe.info, has_sightings=False))
+
+
+def _bundled_parts(run: Mapping[str, object]) -> tuple[str, ...]:
+    """What may differ only because this release bundles other weights than the run began with."""
+    return ("start", "teacher", "images") if run["teacher"] else ("start",)
+
+
 def _upgraded(run: Mapping[str, Any]) -> dict[str, object]:
-    """A stored run, with the defaults of the settings that version 1 lacks."""
+    """A stored run, with the defaults of the settings that earlier versions lack."""
     return {
         "echoes": 1,
         "teacher": None,
+        "freeze": False,
         **run,
         "architecture": asdict(Architecture.from_json(run["architecture"])),
         "info": asdict(ModelInfo.from_json(run["info"])),

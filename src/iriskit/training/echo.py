@@ -3,6 +3,7 @@
 import torch
 
 from iriskit.training.batches import Batch
+from iriskit.training.planes import TARGETS
 
 _KEPT_BATCHES = 48  # batches' worth of examples, so that an example's showings lie far apart
 
@@ -24,8 +25,9 @@ class Echo:
         drawn = torch.randint(available, (missing,), device=fresh.images.device)
         mirrored, plain = drawn.tensor_split(2)
         parts = []
-        for earlier, new in zip(kept, fresh, strict=True):
-            parts.append(torch.cat([new, earlier[mirrored].flip(-1), earlier[plain]]))
+        mirror_images = _mirrored(Batch(*(part[mirrored] for part in kept)))
+        for new, flipped, earlier in zip(fresh, mirror_images, kept, strict=True):
+            parts.append(torch.cat([new, flipped, earlier[plain]]))
         return Batch(*parts)
 
     def _remember(self, fresh: Batch) -> Batch:
@@ -40,3 +42,11 @@ class Echo:
             buffer[places] = new
         self._seen += count
         return self._kept
+
+
+def _mirrored(batch: Batch) -> Batch:
+    """In a mirror, a left eye is a right one."""
+    images, values, known = (part.flip(-1) for part in batch)
+    left = TARGETS.index("left")
+    values[:, left] = 1 - values[:, left]
+    return Batch(images, values, known)

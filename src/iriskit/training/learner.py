@@ -10,11 +10,9 @@ from torch import Tensor, nn
 from iriskit.errors import IriskitError
 from iriskit.training.batches import Batch
 from iriskit.training.echo import Echo
-from iriskit.training.model_files import Trained
 from iriskit.training.network import TwoHeadedNetwork
 from iriskit.training.objective import objective
 from iriskit.training.recipe import Recipe
-from iriskit.training.teacher import Teacher
 
 _WARM_UP = 0.015  # the share of the budget over which the rates rise; chosen by trial
 _POLYNOMIAL_POWER = 0.9  # DeepLab's; the paper gives none
@@ -32,7 +30,6 @@ class Learner:
         weights: Mapping[str, Tensor],
         *,
         pretrained: bool,
-        teacher: Trained | None = None,
     ) -> None:
         torch.manual_seed(recipe.seed)
         self.recipe = recipe
@@ -40,16 +37,16 @@ class Learner:
         self.network = TwoHeadedNetwork(recipe.architecture, pretrained=pretrained)
         self.network.load_state_dict(self.network.state_dict() | dict(weights))
         self.network.to(memory_format=torch.channels_last)
+        if recipe.freeze:
+            self.network.freeze()
         self._model = fabric.setup_module(self.network)
-        self._teacher = Teacher(teacher, recipe.info, fabric) if teacher else None
         self._echo = Echo(recipe.batch_size) if recipe.echoes > 1 else None
         self.optimiser = _optimiser(self.network, recipe)
 
     def step(self, batch: Batch, done: float) -> float:
         """Learn from one batch when the share `done` of the budget is spent. Returns the loss."""
         batch = self.fabric.to_device(batch)
-        if self._teacher:
-            batch = self._teacher.complete(batch)
+        self.network.train(not self.recipe.freeze)  # which decides whether batch norm adapts
         if self._echo:
             batch = self._echo.fill(batch)
         for group in self.optimiser.param_groups:
@@ -78,6 +75,8 @@ def _optimiser(network: TwoHeadedNetwork, recipe: Recipe) -> torch.optim.Optimiz
     if network.noise:
         heads.extend(network.noise.parameters())
     groups.append({"params": heads, "peak": recipe.decoder_rate})
+    if network.sightings:
+        groups.append({"params": list(network.sightings.parameters()), "peak": recipe.decoder_rate})
     return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
 
 

@@ -12,13 +12,20 @@ from iriskit.datasets.sample import Sample
 from iriskit.errors import InvalidFile
 from iriskit.evaluation.run import note_training
 from iriskit.training.batches import Batches
-from iriskit.training.checkpoint import RunState, describe_run, load_checkpoint, save_checkpoint
+from iriskit.training.checkpoint import (
+    RunState,
+    describe_run,
+    load_checkpoint,
+    recipe_as_begun,
+    save_checkpoint,
+)
 from iriskit.training.hardware import Hardware
 from iriskit.training.learner import Learner
 from iriskit.training.model_files import Trained, export_model
 from iriskit.training.monitor import Monitor, write_samples
 from iriskit.training.recipe import Recipe
-from iriskit.training.selection import training_samples, validation_samples
+from iriskit.training.selection import learnable, validation_samples
+from iriskit.training.teacher import ask_teacher
 
 _CHECKPOINT_SECONDS = 60  # the most work that an interruption loses
 
@@ -41,21 +48,23 @@ def train(
     `max_minutes`, whichever comes first. Called again with the same `out`, it carries on from its
     checkpoint. With several devices, only the first process reports and gets the final state.
     """
-    start = start or {}
-    stream = Batches(training_samples(samples, has_teacher=teacher is not None), recipe)
-    run = describe_run(recipe, stream.samples, start, teacher, max_minutes)
-    checkpoint = out / "checkpoint.safetensors"
-    resumes = checkpoint.exists()
     if (out / "model.onnx").exists():
         raise InvalidFile(
             f"{out} holds a finished model. Choose another folder; --from tunes it further."
         )
+    start = start or {}
+    checkpoint = out / "checkpoint.safetensors"
+    resumes = checkpoint.exists()
+    if resumes:
+        recipe = recipe_as_begun(checkpoint, recipe)
+    training = [sample for sample in samples if sample.split == "train"]
+    answers = ask_teacher(teacher.path, training) if teacher else {}
+    stream = Batches(learnable(training, answers), recipe, answers)
+    run = describe_run(recipe, stream.samples, start, teacher, max_minutes)
 
     fabric = hardware.launch()
     has_weights = resumes or bool(start)
-    learner = Learner(
-        recipe, fabric, start, pretrained=recipe.pretrained and not has_weights, teacher=teacher
-    )
+    learner = Learner(recipe, fabric, start, pretrained=recipe.pretrained and not has_weights)
     state = RunState()
     if resumes:
         state = load_checkpoint(checkpoint, learner.network, learner.optimiser, run)

@@ -26,6 +26,7 @@ class Trained:
     architecture: Architecture
     info: ModelInfo
     weights: dict[str, Tensor]
+    path: Path  # of the ONNX file
 
 
 def load_trained(model: str | os.PathLike[str]) -> Trained:
@@ -38,7 +39,7 @@ def load_trained(model: str | os.PathLike[str]) -> Trained:
         raise InvalidFile(f"{path} is a checkpoint, not a model. Name the run's model.onnx.")
     architecture = Architecture.from_json(notes["recipe"]["architecture"])
     info = ModelInfo.from_json(notes["recipe"]["info"])
-    return Trained(architecture, info, weights)
+    return Trained(architecture, info, weights, model_path(model))
 
 
 def export_model(network: nn.Module, recipe: Recipe, path: Path) -> None:
@@ -57,7 +58,8 @@ def export_model(network: nn.Module, recipe: Recipe, path: Path) -> None:
         width = STRIDE * Dim("columns", min=2, max=256)
         sides = {2: height, 3: width}
     example = torch.zeros(1, 1, *recipe.info.input_shape)
-    model = to_onnx(network, example, "image", "logits", dynamic=sides)
+    outputs = ("logits", "sightings") if recipe.info.has_sightings else ("logits",)
+    model = to_onnx(network, example, "image", *outputs, dynamic=sides)
     store_kernels_as_float16(model.graph)
     onnx.helper.set_model_props(model, recipe.info.to_metadata())
     with replacing(path) as draft:

@@ -71,8 +71,7 @@ def validation_iou(network: nn.Module, batch: Batch) -> float | None:
     """The mean IoU of the labelled `iris` and `usable` masks on close looks, if there are any."""
     network.eval()
     parts = batch.images.split(_VALIDATION_BATCH)
-    probabilities = torch.cat([plane_probabilities(network(images)) for images in parts])
-    network.train()
+    probabilities = torch.cat([plane_probabilities(network(images)[0]) for images in parts])
     scored = [PLANES.index("iris"), PLANES.index("usable")]
     known = batch.known[:, scored]
     found = known & (probabilities[:, scored] > 0.5)

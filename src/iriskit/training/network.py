@@ -8,12 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from iriskit.models.weights import SIGHTINGS
 from iriskit.training.recipe import Architecture
 
 STRIDE = 16  # input pixels to one of the coarsest features; an input's sides are multiples of it
 _GEOMETRY_MAPS = 3  # the opening, the limbus disc and the pupil disc
 _NOISE_MAPS = 2  # lashes and reflections
 _OUTLINE_MAPS = 2  # both discs again, as ellipses label them
+_FROZEN_STAGES = 2  # of the encoder, which work at a half and a quarter of the input's size
 
 
 def _linear(inputs: int, outputs: int) -> nn.Conv2d:
@@ -161,12 +163,56 @@ class DeepLabHead(nn.Module):
         return _enlarge(self.logits(maps), 2)
 
 
+class SightingHead(nn.Module):
+    """What lies in each cell, as `SIGHTINGS`, from the encoder's features at strides 16 and 8.
+
+    It has no batch norm, so that it can be added to a network whose statistics are frozen.
+    """
+
+    _GAIN = 0.2  # a trained encoder's features have a spread of about 5, at which units die
+    _SIDE_WIDTH = 16  # channels
+
+    def __init__(self, features: list[int], width: int) -> None:
+        super().__init__()
+        fine_width = 2 * width // 3
+        self.coarse = nn.Conv2d(features[0], width, 1)
+        self.context = nn.ModuleList(
+            nn.Conv2d(width, width, 3, padding=rate, dilation=rate) for rate in (1, 2)
+        )
+        self.narrow = _linear(width, fine_width)
+        self.skip = nn.Conv2d(features[1], fine_width, 1)
+        self.mix = nn.Conv2d(fine_width, fine_width, 3, padding=1)
+        self.logits = nn.Conv2d(fine_width, len(SIGHTINGS), 1)
+        is_rare = torch.tensor([name in ("open", "shut") for name in SIGHTINGS])
+        self.logits.bias = nn.Parameter(-4.0 * is_rare)  # nearly every cell holds no eye
+        # The side shows at the eye's corners, far to the left and right of the iris.
+        self.corners = nn.Sequential(
+            _linear(features[0], self._SIDE_WIDTH),
+            nn.Conv2d(self._SIDE_WIDTH, self._SIDE_WIDTH, (3, 11), padding=(1, 5)),
+            nn.ReLU(inplace=True),
+            _linear(self._SIDE_WIDTH, 1),
+        )
+
+    def forward(self, features: list[Tensor]) -> Tensor:
+        deep = self._GAIN * features[0]
+        coarse = self.coarse(deep).relu()
+        for layer in self.context:
+            coarse = coarse + layer(coarse).relu()
+        fine = _enlarge(self.narrow(coarse), 2) + self.skip(self._GAIN * features[1])
+        logits = self.logits(self.mix(fine.relu()).relu())
+        left = SIGHTINGS.index("left")
+        side = logits[:, left : left + 1] + _enlarge(self.corners(deep), 2)
+        return torch.cat([logits[:, :left], side, logits[:, left + 1 :]], dim=1)
+
+
 class TwoHeadedNetwork(nn.Module):
     """Standardised grey images (N, 1, H, W) to logits (N, maps, H/2, W/2).
 
     The geometry head gives the opening, the limbus disc and the pupil disc; the noise head gives
     lashes and reflections (after Lazarski et al., Fig. 1b). An architecture without a noise head
     has the first give all five. The two outlines, if there are any, come last.
+
+    The result is a tuple, in which sightings (N, 6, H/8, W/8) follow if there is a head for them.
     """
 
     def __init__(self, architecture: Architecture, *, pretrained: bool = False) -> None:
@@ -190,8 +236,20 @@ class TwoHeadedNetwork(nn.Module):
         self.noise = None
         if architecture.noise:
             self.noise = head(channels, architecture.noise, architecture.rates, _NOISE_MAPS)
+        self.sightings = None
+        if architecture.sightings:
+            self.sightings = SightingHead(channels, architecture.sightings)
 
-    def forward(self, images: Tensor) -> Tensor:
+    def freeze(self) -> None:
+        """Stop learning where gradients cost a CPU the most, and tuning needs them least."""
+        body = self.encoder.body
+        for part in (body.conv_stem, body.bn1, body.blocks[:_FROZEN_STAGES]):
+            part.requires_grad_(False)
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+                layer.requires_grad_(False)
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         features = self.encoder(images)
         if self.context:
             features[0] = torch.cat([features[0], self.context(images, features[0])], dim=1)
@@ -199,4 +257,5 @@ class TwoHeadedNetwork(nn.Module):
         maps = [leading]
         if self.noise:
             maps.append(self.noise(features))
-        return torch.cat([*maps, *outlines], dim=1)
+        logits = torch.cat([*maps, *outlines], dim=1)
+        return (logits, self.sightings(features)) if self.sightings else (logits,)

@@ -1,12 +1,14 @@
 """The training objective: which losses score which planes, where labels are partial."""
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from iriskit.models.weights import OUTPUTS
+from iriskit.models.weights import CELL, OUTPUTS, SIGHTINGS
 from iriskit.training import losses
 from iriskit.training.batches import Batch
 from iriskit.training.planes import CLASSES, DISCS, GEOMETRY, NOISE, PLANES
@@ -19,6 +21,16 @@ _OUTLINE_WEIGHT = 0.6  # against 1 for a mask
 _SMOOTHING = 4.0  # pixels; an absent class then pays for a false blob, but not for a faint haze
 _WHOLE_SHARE = 0.93  # of the pixels at which anything is known, for a plane to be known in full
 _SMALLEST_BAND = 150.0  # pixels; a smaller boundary counts as this large
+# Of each cell of a sighting. An eye covers from 4 cells to 30.
+_SIGHTING_WEIGHTS = {
+    "open": 0.06,
+    "shut": 0.04,
+    "pupil_shows": 0.06,
+    "limbus_shows": 0.04,
+    "left": 0.06,
+    "log_radius": 0.05,
+}
+_RADIUS_TOLERANCE = 0.1  # of its logarithm; a smaller error counts by its square
 
 _PIXELS = (-2, -1)  # the axes of a map
 
@@ -44,10 +56,13 @@ class _Maps(NamedTuple):
         return self.known.amax(1, keepdim=True)
 
 
-def objective(logits: Tensor, batch: Batch, recipe: Recipe, done: float) -> Tensor:
+def objective(outputs: Sequence[Tensor], batch: Batch, recipe: Recipe, done: float) -> Tensor:
     """The mean loss of a batch, when the share `done` of the training budget is spent."""
+    logits = outputs[0]
     probabilities = plane_probabilities(logits, convex=recipe.convex)
-    maps = _Maps(PLANES, probabilities, batch.values.float(), batch.known.float())
+    values, sighting_values = batch.values.float().split(len(PLANES), dim=1)
+    known, sighting_known = batch.known.float().split(len(PLANES), dim=1)
+    maps = _Maps(PLANES, probabilities, values, known)
     if recipe.architecture.noise:
         geometry = _head_loss(maps.only(GEOMETRY), recipe.loss, done, recipe.ellipse_weight)
         noise = _head_loss(maps.only(NOISE), recipe.noise_loss, done)
@@ -56,7 +71,24 @@ def objective(logits: Tensor, batch: Batch, recipe: Recipe, done: float) -> Tens
         loss = _head_loss(_lashes_as_a_class(maps), recipe.loss, done, recipe.ellipse_weight)
     if recipe.architecture.outlines:
         loss = loss + _head_loss(_outlines(logits, maps), recipe.loss, done, _OUTLINE_WEIGHT)
+    if recipe.architecture.sightings:
+        loss = loss + _sighting_loss(outputs[1].float(), sighting_values, sighting_known)
     return loss.mean()
+
+
+def _sighting_loss(logits: Tensor, values: Tensor, known: Tensor) -> Tensor:
+    """For each image, the sum over its cells, each weighed by how much of it is known."""
+    pixels_to_cell = CELL // 2  # the targets are half the input's size
+    share_known = functional.avg_pool2d(known, pixels_to_cell)
+    targets = functional.avg_pool2d(values * known, pixels_to_cell) / share_known.clamp(min=1e-6)
+    odds = functional.binary_cross_entropy_with_logits(
+        logits[:, :-1], targets[:, :-1], reduction="none"
+    )
+    size = functional.smooth_l1_loss(
+        logits[:, -1:], targets[:, -1:], reduction="none", beta=_RADIUS_TOLERANCE
+    )
+    by_plane = (torch.cat([odds, size], dim=1) * share_known).sum(_PIXELS)
+    return by_plane @ _constant(tuple(_SIGHTING_WEIGHTS[name] for name in SIGHTINGS), known.device)
 
 
 def _outlines(logits: Tensor, maps: _Maps) -> _Maps:

@@ -16,8 +16,7 @@ def to_onnx(
     module: nn.Module,
     example: Tensor,
     input_name: str,
-    output_name: str,
-    *,
+    *output_names: str,
     dynamic: Mapping[int, object] | None = None,
 ) -> onnx.ModelProto:
     """`dynamic` gives a `torch.export.Dim` for each axis of the input whose size may vary."""
@@ -27,7 +26,7 @@ def to_onnx(
             module.eval(),
             (example,),
             input_names=[input_name],
-            output_names=[output_name],
+            output_names=list(output_names),
             dynamic_shapes=(dynamic,) if dynamic else None,
             opset_version=_OPSET,
             dynamo=True,

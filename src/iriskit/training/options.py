@@ -8,7 +8,7 @@ from iriskit.datasets.names import spelled_as
 from iriskit.datasets.sample import Sample
 from iriskit.training.model_files import Trained
 from iriskit.training.recipe import PRESETS, Recipe, fine_tuning
-from iriskit.training.sources import NO_EYE, RENDERED
+from iriskit.training.sources import MADE_SOURCES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,7 @@ class Overrides:
     ellipse_weight: float | None = None
     convex: bool | Literal["all"] | None = None
     pretrained: bool | None = None
+    freeze: bool | None = None
     seed: int | None = None
     shares: Mapping[str, float] = field(default_factory=dict)
 
@@ -46,6 +47,6 @@ def choose_recipe(
     if single_head:
         recipe = replace(recipe, architecture=recipe.architecture.with_one_head())
     given = {name: value for name, value in asdict(overrides).items() if value is not None}
-    sources = {sample.set for sample in samples} | {RENDERED, NO_EYE}
+    sources = {sample.set for sample in samples} | set(MADE_SOURCES)
     given["shares"] = {spelled_as(name, sources): share for name, share in overrides.shares.items()}
     return replace(recipe, **given)

@@ -38,6 +38,7 @@ class Architecture:
     deeplab: bool = False
     outlines: bool = False  # two more discs, for the ellipses alone
     context: str = ""  # a timm vision transformer, whose tokens join the encoder's features
+    sightings: int = 0  # the channels of a third head, which tells open eyes, shut eyes and none
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -72,6 +73,7 @@ class Recipe:
     extra_augmentations: bool = True  # ours, on top of the paper's
     lash_labels: LashLabels = "exact"
     pretrained: bool = True  # start the encoder from ImageNet weights
+    freeze: bool = False  # keep the first layers, the depthwise kernels and batch norm's statistics
     seed: int = 0
     # How often each source is drawn, relative to the others. A set left unnamed has 1.
     shares: dict[str, float] = field(default_factory=dict)
@@ -84,8 +86,8 @@ _DINO = "vit_small_patch14_reg4_dinov2.lvd142m"
 _OUTLINED = OUTPUTS + OUTLINES
 # The values of the presets were chosen by trial, except those of `paper`.
 _FOR_GPU = Recipe(
-    Architecture(_LARGE, (96, 48, 32, 16), (32, 16, 16, 16), outlines=True),
-    ModelInfo((192, 256), iris_radius=64, outputs=_OUTLINED, overview_shape=(112, 160)),
+    Architecture(_LARGE, (96, 48, 32, 16), (32, 16, 16, 16), outlines=True, sightings=48),
+    ModelInfo((192, 256), 64, _OUTLINED, overview_shape=(112, 160), has_sightings=True),
     steps=10_000,
     batch_size=120,
     echoes=5,
@@ -98,8 +100,10 @@ PRESETS = {
     "large": _FOR_GPU,
     "fast": replace(
         _FOR_GPU,
-        architecture=Architecture(_SMALL, (64, 48, 32), (32, 16, 16, 8), outlines=True),
-        info=ModelInfo((144, 192), iris_radius=48, outputs=_OUTLINED, overview_shape=(96, 128)),
+        architecture=Architecture(
+            _SMALL, (64, 48, 32), (32, 16, 16, 8), outlines=True, sightings=48
+        ),
+        info=ModelInfo((144, 192), 48, _OUTLINED, overview_shape=(96, 128), has_sightings=True),
         batch_size=144,
         echoes=6,
         encoder_rate=4e-3,
@@ -108,7 +112,7 @@ PRESETS = {
     "teacher": replace(
         _FOR_GPU,
         architecture=Architecture(
-            _LARGE, (192, 96, 64, 32), (64, 48, 32, 24), outlines=True, context=_DINO
+            _LARGE, (192, 96, 64, 32), (64, 48, 32, 24), outlines=True, context=_DINO, sightings=96
         ),
         info=replace(_FOR_GPU.info, overview_shape=None),
         steps=2600,

@@ -20,7 +20,7 @@ from iriskit.synthetic.reflections import (
     mirrored_room,
 )
 from iriskit.synthetic.texture import blur, ramp
-from iriskit.training.targets import Outline, Targets, halve
+from iriskit.training.targets import Outline, Targets, as_target
 
 _SUBPIXEL_BITS = 4  # OpenCV takes a polygon's corners in fixed point
 
@@ -30,7 +30,7 @@ def repaint_iris(
 ) -> Floats:
     """Now and then, give an iris the look that it has under another light."""
     kind = rng.random()
-    if kind > 0.14 or not outline.has_area:
+    if kind > 0.17 or not outline.has_area:
         return picture
     visible = np.zeros(view.shape, np.uint8)
     corners = outline.hull @ view.matrix[:, :2].T + view.matrix[:, 2]
@@ -57,13 +57,16 @@ def _brighten_pupil(
 def _darken_iris(
     rng: np.random.Generator, picture: Floats, disc: Mask, tone: float, limbus: Ellipse
 ) -> Floats:
-    """In visible light a brown iris is nearly as dark as its pupil, and mirrors the room."""
-    cover = blur(disc.astype(np.float32), max(0.4, limbus.radius * rng.uniform(0.015, 0.05)))
+    """In visible light a brown iris is as dark as its pupil, or nearly, and mirrors the room."""
+    cover = blur(disc.astype(np.float32), max(0.4, limbus.radius * rng.uniform(0.003, 0.05)))
     cover *= 1 - ramp(picture - (1 + tone) / 2, 0.2)  # glints stay
-    brightness = rng.uniform(0.12, 0.55)
-    contrast = rng.uniform(0.1, 0.8)
+    brightness = rng.uniform(0.12, 0.7)
+    hides_pupil = rng.random() < 0.5
+    contrast = 0 if hides_pupil else rng.uniform(0.1, 0.8)
     dark = brightness * (tone + (picture - tone) * contrast)
-    dark += tone * mirrored_room(rng, picture.shape, limbus)
+    dark += rng.uniform(0, 0.008) * rng.standard_normal(picture.shape, np.float32)
+    if rng.random() < 0.6:
+        dark += tone * mirrored_room(rng, picture.shape, limbus)
     return picture + (dark - picture) * cover
 
 
@@ -75,16 +78,16 @@ def draw_noise(
     if rng.random() < 0.25:
         spots = glints(rng, view.shape, limbus)
         picture = add_highlights(picture, spots, limbus.radius, rng.uniform(0.8, 1.6))
-        targets.cover("reflections", _as_target(spots > GLINT_COVER))
+        targets.cover("reflections", as_target(spots > GLINT_COVER))
     if rng.random() < 0.2:
         lashes = _random_lashes(rng, outline, view)
         picture = picture * (1 - rng.uniform(0.5, 0.9) * blur(lashes, rng.uniform(0.3, 0.8)))
-        targets.cover("eyelashes", _as_target(lashes > hair.LASH_COVER))
+        targets.cover("eyelashes", as_target(lashes > hair.LASH_COVER))
     if rng.random() < 0.04:
         fringe = hair.fringe(rng, view.shape, limbus)
         picture = picture * (1 - rng.uniform(0.5, 0.9) * fringe)
         on_iris = outline.limbus_in(view.halved()).raster(Box.of(targets.shape))
-        targets.cover("eyelashes", _as_target(fringe > hair.LASH_COVER) * on_iris)
+        targets.cover("eyelashes", as_target(fringe > hair.LASH_COVER) * on_iris)
     return picture
 
 
@@ -122,13 +125,8 @@ def draw_spectacles(
     if rng.random() > 0.12:
         return picture
     picture, glare = behind_spectacles(rng, picture, limbus)
-    targets.cover("reflections", _as_target(glare))
+    targets.cover("reflections", as_target(glare))
     return picture
-
-
-def _as_target(mask: Mask) -> Floats:
-    """A mask of the view, at the resolution of the targets."""
-    return halve(mask.astype(np.float32))
 
 
 def add_second_eye(picture: Floats, targets: Targets, limbus: Ellipse) -> Floats:

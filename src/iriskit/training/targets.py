@@ -16,7 +16,9 @@ from iriskit.datasets.sample import Labelled
 from iriskit.geometry.pieces import outlines
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
-from iriskit.training.planes import PLANES
+from iriskit.masks import IRIS, LASH, REFLECTION, classes_of
+from iriskit.training.planes import GEOMETRY, PLANES, TARGETS
+from iriskit.training.teacher import Guess
 
 _RAYS = 72  # from the middle of the iris, one every 5 degrees
 # Iris radii from the iris that no opening goes past, however far the eye is turned.
@@ -24,6 +26,7 @@ _OPENING_REACH_X = 4.2
 _OPENING_REACH_Y = 2.6
 _SPECK = 0.05  # a piece of a mask under this share of the largest one's area is a slip of the pen
 _WHOLE_SHARE = 0.62  # a hull that fills this much of its enclosing circle fixes the limbus
+_CONTRADICTION = 0.2  # a gap between a teacher and a label from which the teacher is dropped
 
 
 @dataclass
@@ -35,18 +38,26 @@ class Targets:
     known: Mask = field(init=False)
 
     def __post_init__(self) -> None:
-        self.values = np.zeros((len(PLANES), *self.shape), np.float32)
-        self.known = np.zeros((len(PLANES), *self.shape), bool)
+        self.values = np.zeros((len(TARGETS), *self.shape), np.float32)
+        self.known = np.zeros((len(TARGETS), *self.shape), bool)
 
     def __getitem__(self, plane: str) -> Floats:
-        return np.asarray(self.values[PLANES.index(plane)])
+        return np.asarray(self.values[TARGETS.index(plane)])
+
+    def is_known(self, plane: str) -> Mask:
+        return np.asarray(self.known[TARGETS.index(plane)])
 
     def set(self, plane: str, value: Floats | float, where: Mask | bool = True) -> None:
         np.copyto(self[plane], value, where=where)
-        self.known[PLANES.index(plane)] |= where
+        self.known[TARGETS.index(plane)] |= where
 
     def forget(self, plane: str, where: Mask) -> None:
-        self.known[PLANES.index(plane)] &= ~where
+        self.known[TARGETS.index(plane)] &= ~where
+
+    def forget_pupil(self, where: Mask) -> None:
+        """Forget every plane that tells the pupil from the iris."""
+        for plane in ("iris", "pupil", "pupil_disc", "usable"):
+            self.forget(plane, where)
 
     def keep_only(self, where: Mask) -> None:
         """Forget every plane elsewhere."""
@@ -60,7 +71,7 @@ class Targets:
     def cover(self, plane: str, cover: Floats) -> None:
         """Account for lashes or reflections drawn over the picture."""
         self.set(plane, np.maximum(self[plane], cover), cover > 0.2)
-        self.values[PLANES.index("usable")] *= 1 - cover
+        self.values[TARGETS.index("usable")] *= 1 - cover
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +90,14 @@ class Outline:
         return self.limbus.transformed(view.matrix)
 
 
-def outline_of(labelled: Labelled) -> Outline | None:
+def outline_of(labelled: Labelled, guess: Guess | None = None) -> Outline | None:
     """None where nothing says where an iris is."""
-    hull = _hull(labelled.masks.get("iris", labelled.masks.get("usable")))
-    if labelled.limbus:
-        return Outline(hull, labelled.limbus, is_whole=True)
+    iris = labelled.masks.get("iris", labelled.masks.get("usable"))
+    if iris is None and guess and guess.limbus:
+        iris = classes_of(guess.labels) >= IRIS
+    hull = _hull(iris)
+    if limbus := labelled.limbus or (guess and guess.limbus):
+        return Outline(hull, limbus, is_whole=True)
     if len(hull) < 3:
         return Outline(hull, labelled.near, is_whole=False) if labelled.near else None
     (x, y), radius = cv2.minEnclosingCircle(hull)
@@ -105,31 +119,83 @@ def halve(picture: Floats) -> Floats:
     return np.asarray(cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
 
+def as_target(mask: Mask) -> Floats:
+    """A mask of a view, at the resolution of the targets."""
+    return halve(mask.astype(np.float32))
+
+
 def make_targets(
-    labelled: Labelled, outline: Outline | None, view: View, picture: Floats
+    labelled: Labelled, outline: Outline | None, guess: Guess | None, view: View, picture: Floats
 ) -> Targets:
     """Targets at half the resolution of `view`, whose pixels are `picture` (0 to 1)."""
     half = view.halved()
     targets = Targets(half.shape)
-    # What is inferred comes first, so that the labels themselves overwrite it.
-    if outline:
+    masks = {name: _soft_mask(mask, view) for name, mask in labelled.masks.items()}
+    # What is guessed or inferred comes first, so that the labels themselves overwrite it.
+    if guess:
+        _set_guess(targets, guess, labelled, view)
+        _drop_contradicted(targets, masks)
+    elif outline:
         _rule_out_noise(targets, picture, outline.limbus.radius * view.scale)
-    if outline and outline.has_area:
-        _infer_from_outline(targets, outline, half, ends_at_lids="iris" in labelled.masks)
-    elif "iris" in labelled.masks or "usable" in labelled.masks:  # labelled, and empty
-        targets.set("limbus_disc", 0)
-        targets.set("pupil_disc", 0)
-    _set_masks(targets, labelled, view)
-    _set_ellipses(targets, labelled, half)
+    if "iris" in masks or "usable" in masks:
+        if not (outline and outline.has_area):  # labelled, and empty
+            targets.set("limbus_disc", 0)
+            targets.set("pupil_disc", 0)
+        elif not ("eyeball" in masks and labelled.limbus):  # which leave nothing to infer
+            _infer_from_outline(targets, outline, half, ends_at_lids="iris" in masks)
+    _set_masks(targets, masks)
+    _set_discs(targets, labelled.limbus, labelled.pupil, half)
     if outline and len(outline.hull) and _pupil_is_left_out(labelled):
         middle = outline.limbus_in(half).reach(*Box.of(half.shape).grid()) < 0.8
-        for plane in ("iris", "pupil", "pupil_disc"):
-            targets.forget(plane, middle)
+        targets.forget_pupil(middle)
     return targets
 
 
-def _set_masks(targets: Targets, labelled: Labelled, view: View) -> None:
-    masks = {name: _soft_mask(mask, view) for name, mask in labelled.masks.items()}
+def targets_of_masks(masks: dict[str, Mask], view: View) -> Targets:
+    """The masks alone, without inferences, as those assume that there is one eye."""
+    targets = Targets(view.halved().shape)
+    _set_masks(targets, {name: _soft_mask(mask, view) for name, mask in masks.items()})
+    return targets
+
+
+def _set_guess(targets: Targets, guess: Guess, labelled: Labelled, view: View) -> None:
+    """Every plane as the teacher saw it, but with the labelled ellipses in place of its own."""
+    warped = cv2.warpAffine(
+        guess.labels,
+        view.matrix,
+        view.shape[::-1],
+        flags=cv2.INTER_NEAREST,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    labels = np.asarray(warped, np.uint8)
+    opening = as_target(classes_of(labels) > 0)
+    lashes = as_target(labels & LASH > 0)
+    reflections = as_target(labels & REFLECTION > 0)
+    limbus = labelled.limbus or guess.limbus
+    pupil = labelled.pupil or guess.pupil
+    _set_discs(targets, limbus, pupil, view.halved())
+    targets.set("eyelashes", lashes)
+    targets.set("reflections", reflections)
+    if limbus is None:
+        return
+    visible_disc = opening * targets["limbus_disc"]
+    targets.set("background", 1 - opening)
+    targets.set("sclera", opening - visible_disc)
+    is_sure = True if pupil else visible_disc == 0
+    visible_pupil = visible_disc * targets["pupil_disc"]
+    iris = visible_disc - visible_pupil
+    targets.set("pupil", visible_pupil, is_sure)
+    targets.set("iris", iris, is_sure)
+    targets.set("usable", iris * (1 - lashes) * (1 - reflections), is_sure)
+
+
+def _drop_contradicted(targets: Targets, masks: dict[str, Floats]) -> None:
+    """Where the teacher contradicts a label, its other planes would outvote that label."""
+    for name in masks.keys() & GEOMETRY:
+        targets.keep_only(np.abs(targets[name] - masks[name]) < _CONTRADICTION)
+
+
+def _set_masks(targets: Targets, masks: dict[str, Floats]) -> None:
     for name in ("iris", "pupil", "usable", "eyelashes", "reflections"):
         if name in masks:
             targets.set(name, masks[name])
@@ -146,9 +212,9 @@ def _soft_mask(mask: Mask, view: View) -> Floats:
     return halve(view.cut(mask.view(np.uint8) * np.uint8(255))) / 255
 
 
-def _set_ellipses(targets: Targets, labelled: Labelled, half: View) -> None:
+def _set_discs(targets: Targets, limbus: Ellipse | None, pupil: Ellipse | None, half: View) -> None:
     grid = Box.of(half.shape).grid()
-    for plane, ellipse in (("limbus_disc", labelled.limbus), ("pupil_disc", labelled.pupil)):
+    for plane, ellipse in (("limbus_disc", limbus), ("pupil_disc", pupil)):
         if ellipse:
             seen = ellipse.transformed(half.matrix)
             depth = (1 - seen.reach(*grid)) * seen.radius  # pixels inside the outline

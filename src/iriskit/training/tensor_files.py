@@ -12,7 +12,8 @@ from torch import Tensor
 from iriskit.errors import InvalidFile, require_version
 from iriskit.io.atomic import replacing
 
-FORMAT_VERSION = 2  # of checkpoints and weights; 2 added echoes, teachers and outlines
+# Of checkpoints and weights. 2 added echoes, teachers and outlines; 3 sightings and freezing.
+FORMAT_VERSION = 3
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Mapping[str, object]) -> None:

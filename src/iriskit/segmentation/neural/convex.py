@@ -22,12 +22,15 @@ class ConvexPlugin:
         self._session = ForkSafeSession(partial(open_session, CONVEX_PRIOR.read_bytes(), threads))
         self._eyeball = eyeball
 
-    def __call__(self, prediction: Prediction, pupil: Ellipse, limbus: Ellipse) -> list[Region]:
+    def __call__(
+        self, prediction: Prediction, pupil: Ellipse | None, limbus: Ellipse | None
+    ) -> list[Region]:
         """Convex completions of the visible pupil, the visible iris disc and perhaps the eye."""
         view = prediction.view
         # What the network makes of the padding past the frame's edge must not count.
         opening = np.where(prediction.inside, prediction.maps["opening"], np.float32(-_STEEPNESS))
-        regions = [_cut_to_disc(opening, disc.transformed(view.matrix)) for disc in (pupil, limbus)]
+        discs = [disc.transformed(view.matrix) for disc in (pupil, limbus) if disc]
+        regions = [_cut_to_disc(opening, disc) for disc in discs]
         if self._eyeball:
             regions.append(opening)
         return [self._complete(logits, view) for logits in regions]

@@ -25,6 +25,7 @@ class Prediction:
     view: View
     inside: Mask  # the pixels that fall on the image
     maps: dict[str, Floats]  # by the names in `ModelInfo.outputs`
+    sightings: Floats | None = None  # `SIGHTINGS` for each cell, if the network gives them
 
     @property
     def input_scale(self) -> float:
@@ -99,7 +100,9 @@ class Network:
         """What the network predicts for a view of an image."""
         inside = view.inside(grey.shape)
         picture = standardise(view.cut(grey), inside)
-        (logits,) = self._session().run(None, {"image": picture[None, None]})
+        logits, *sightings = self._session().run(None, {"image": picture[None, None]})
         maps = dict(zip(self.info.outputs, logits[0], strict=True))
         halved_inside = inside[::2, ::2] & inside[1::2, 1::2]
-        return Prediction(view.halved(), halved_inside, maps)
+        return Prediction(
+            view.halved(), halved_inside, maps, sightings[0][0] if sightings else None
+        )

@@ -15,12 +15,14 @@ from iriskit.geometry.shapes import Ellipse, Mask
 from iriskit.geometry.snapping import snap_to_edge, snap_to_edge_steadily
 from iriskit.io.pixels import Grey
 from iriskit.masks import Masks
+from iriskit.segmentation import thresholds
 from iriskit.segmentation.neural.confidence import expected_iou
 from iriskit.segmentation.neural.convex import ConvexPlugin
 from iriskit.segmentation.neural.ellipses import fit_mask_disc, fit_pupil, inner_box
 from iriskit.segmentation.neural.lids import fit_lids
 from iriskit.segmentation.neural.merging import merge_predictions
 from iriskit.segmentation.neural.network import Prediction
+from iriskit.segmentation.neural.zoom import Look
 
 # Logits, found on the `val` splits. Cut at zero, the opening is a little too wide, and lashes are
 # too thin.
@@ -32,45 +34,57 @@ _FRAME_OVERHANG = 3  # pixels of a map past the frame's edge, so that a mask run
 # How far from the network's outline the pupil's edge is sought: the larger of these two.
 _PUPIL_SEARCH = 0.045  # iris radii
 _MIN_PUPIL_SEARCH = 2  # pixels of the image
+_MIN_PUPIL_RADIUS = 2  # pixels of the image; a smaller pupil has no edge to be measured by
 
 
 def read_eye(
     predictions: list[Prediction],
-    limbus: Ellipse,
+    look: Look,
     grey: Grey,
     convex: ConvexPlugin | None,
     *,
     steady: bool = False,
 ) -> Eye | None:
-    """The eye in the last prediction, whose limbus is known. Earlier ones supply its surroundings.
+    """The eye in a look, which made the last prediction. Earlier ones supply its surroundings.
 
     A `steady` pupil owes less to the network, whose outlines vary a little from frame to frame.
     The masks then make do with the two ellipses, which saves fitting their own.
     """
-    close = predictions[-1]
-    pupil = fit_pupil(close, limbus)
-    if pupil is None or not _lies_within(pupil, limbus):
+    close = look.prediction
+    limbus = look.limbus
+    pupil = _seen_pupil(look)
+    if not (pupil or limbus) or (pupil is None and close.sightings is None):
         return None
 
     image_shape = grey.shape[0], grey.shape[1]
     whole_eye = merge_predictions(predictions, image_shape)
     whole_eye.maps["opening"] += _OPENING_BIAS
     whole_eye.maps["eyelashes"] += _LASH_BIAS
-    opening = _isolate_eye(whole_eye, limbus)
+    opening = _isolate_eye(whole_eye, look.place)
     if opening is None:
         return None
 
-    limbus_disc = limbus if steady else fit_mask_disc(close, "limbus", limbus)
-    pupil_disc = pupil if steady else fit_mask_disc(close, "pupil", pupil)
-    upper_lid, lower_lid = fit_lids(whole_eye, opening, limbus)
+    limbus_disc = limbus if steady else limbus and fit_mask_disc(close, "limbus", limbus)
+    pupil_disc = pupil if steady else pupil and fit_mask_disc(close, "pupil", pupil)
+    upper_lid, lower_lid = fit_lids(whole_eye, opening, limbus) if limbus else (None, None)
     return Eye(
-        pupil=_refine_pupil(grey, pupil, limbus, steady=steady),
+        pupil=pupil and _refine_pupil(grey, pupil, look.place, steady=steady),
         limbus=limbus,
         upper_lid=upper_lid,
         lower_lid=lower_lid,
         masks=_masks(whole_eye, pupil_disc, limbus_disc, image_shape, convex),
         confidence=expected_iou(close, pupil_disc, limbus_disc),
+        looked_at=None if limbus else look.place,
     )
+
+
+def _seen_pupil(look: Look) -> Ellipse | None:
+    if look.glimpse.pupil_shows < thresholds.NEURAL_PUPIL_LOGIT:
+        return None
+    pupil = fit_pupil(look.prediction, look.place)
+    if pupil is None or pupil.radius < _MIN_PUPIL_RADIUS:
+        return None
+    return pupil if look.limbus is None or _lies_within(pupil, look.limbus) else None
 
 
 def _lies_within(pupil: Ellipse, limbus: Ellipse) -> bool:
@@ -105,8 +119,8 @@ def _refine_pupil(grey: Grey, pupil: Ellipse, limbus: Ellipse, *, steady: bool) 
 
 def _masks(
     prediction: Prediction,
-    pupil: Ellipse,
-    limbus: Ellipse,
+    pupil: Ellipse | None,
+    limbus: Ellipse | None,
     image_shape: tuple[int, int],
     convex: ConvexPlugin | None,
 ) -> Masks:
