@@ -12,6 +12,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test test-oldest lint format bench bench-loader bench-tuning bench-robustness wheel-check \
 	bench-gaze bench-torsion bench-workloads bench-jitter bench-thumbnails damage-check \
+	bench-review bench-review-loop \
 	bench-reflex bids-check bench-identity bench-duplicates bench-videos bench-recordings calibration \
 	bench-matching open-iris-check models detectors encoders ablation example clean
 
@@ -34,6 +35,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	DENO_NO_UPDATE_CHECK=1 $(BIN)/deno lint
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix .
@@ -87,6 +89,12 @@ bench-recordings: .venv/.dev  ## Millimetres and blinks on real recordings, and 
 
 bench-reflex: .venv/.dev  ## A known light reflex, warped into real eyes
 	$(BIN)/python benchmarks/reflex.py $(CORPUS)
+
+bench-review: .venv/.dev  ## The review app in Chromium: its start, its steps, and a kill
+	$(BIN)/python benchmarks/review.py
+
+bench-review-loop: .venv/.dev  ## Correct the least sure results, and train on them
+	$(BIN)/python benchmarks/review_loop.py $(CORPUS)
 
 bids-check: .venv/.dev $(BIDS)/.installed  ## What `analyze --bids` writes, against the official validator
 	$(BIN)/python tests/check_bids.py $(BIDS)/bin/bids-validator-deno

@@ -60,13 +60,13 @@ def test_an_edited_mask_still_lacks_its_part():
     for file in Path("results/masks").iterdir():
         with Image.open(file) as picture:
             picture.convert("RGB").save(file)
-    (result,) = read_results(Path("results/results.csv"))
+    (result,) = read_results(Path("results/results.csv")).files
     assert load_eye(result, "").masks.pupil is None
     assert load_eye(result, ".eye1").masks.iris is None
 
 
 def test_a_part_that_was_painted_in_is_kept():
-    (result,) = read_results(Path("results/results.csv"))
+    (result,) = read_results(Path("results/results.csv")).files
     labels = load_eye(result, "").masks.labels()
     labels[100:110, 150:160] = 3
     Image.fromarray(labels).save(result.masks[""])

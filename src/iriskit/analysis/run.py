@@ -18,6 +18,7 @@ from iriskit.analysis.pairs import Difference, Pair
 from iriskit.analysis.parameters import ParameterOptions, Parameters
 from iriskit.analysis.plots import plot_names, plot_recording
 from iriskit.analysis.recordings import EyeSeries, Recordings, read_recordings
+from iriskit.analysis.reviewed import notes_on_review
 from iriskit.analysis.table_files import write_columns
 from iriskit.analysis.tables import Columns, tables_of
 from iriskit.batch import layout
@@ -95,6 +96,7 @@ def analyze(
     ]
     tables = tables_of(list(findings.values()), differences)
     notes = notes_on(recordings, findings, all_pairs, has_events=bool(listed_events), bids=bids)
+    notes += notes_on_review(results)
 
     if out is not None:
         takes = _takes(recordings, file_pairs, findings) if bids else {}

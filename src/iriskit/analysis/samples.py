@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from iriskit.analysis.cells import Cells, Origin, TableSource, number_in, numbered_rows, text_in
+from iriskit.analysis.reviewed import with_decisions
 from iriskit.batch import layout
 from iriskit.errors import InvalidFile
 
@@ -34,15 +35,16 @@ class Sample(NamedTuple):
 
 
 def read_samples(results: TableSource) -> tuple[Origin, Iterator[tuple[str | None, Sample]]]:
-    """Each sample after the name of its file. Still images are passed over."""
+    """Each sample after the name of its file. Still images are passed over.
+
+    The decisions of `iriskit review` beside a table are applied to its rows.
+    """
     if isinstance(results, str | os.PathLike) and Path(results).is_dir():
         results = Path(results, layout.RESULTS)
     origin, rows = numbered_rows(results, "file", "results")
 
     def samples() -> Iterator[tuple[str | None, Sample]]:
-        for count, (line, cells) in enumerate(rows):
-            if count == 0:
-                _require_columns(cells, origin)
+        for line, cells in with_decisions(results, _with_needed_columns(rows, origin), origin):
             try:
                 sample = _sample(line, cells)
             except InvalidFile as error:
@@ -51,6 +53,15 @@ def read_samples(results: TableSource) -> tuple[Origin, Iterator[tuple[str | Non
                 yield text_in(cells, "file"), sample
 
     return origin, samples()
+
+
+def _with_needed_columns(
+    rows: Iterator[tuple[int, Cells]], origin: Origin
+) -> Iterator[tuple[int, Cells]]:
+    for count, (line, cells) in enumerate(rows):
+        if count == 0:
+            _require_columns(cells, origin)
+        yield line, cells
 
 
 def _require_columns(cells: Cells, origin: Origin) -> None:

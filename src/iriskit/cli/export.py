@@ -53,7 +53,9 @@ def export(
             raise ValueError(f"--cropped, --jpeg2000 and --ratio are for iso, not for {kind}.")
         iso_options = IsoOptions(cropped, Compression("jpeg2000" if jpeg2000 else None, ratio))
     table = results / layout.RESULTS if results.is_dir() else results
-    found = read_results(table)
+    found, rejected, note = read_results(table)
+    if note:
+        say(note)
     exported = 0
     failed = 0
     left_out: Counter[str] = Counter()  # eyes, by the part that they lack
@@ -64,10 +66,13 @@ def export(
             failed += 1
             continue
         for eye in outcome:
-            say(f"{eye.mask_file} is left out: it has no {eye.missing_part}, which {kind} needs.")
+            name = result.name_of(eye.eye_suffix)
+            say(f"{name} is left out: it has no {eye.missing_part}, which {kind} needs.")
             left_out[eye.missing_part] += 1
-        exported += len(outcome) < len(result.masks)
+        exported += len(outcome) < len(result.eye_suffixes)
     totals = [f"{exported} exported", f"{failed} failed"]
+    if rejected:
+        totals.append(f"{rejected} rejected")
     for part, count in sorted(left_out.items()):
         totals.append(f"{count} {'eye' if count == 1 else 'eyes'} without a {part} left out")
     print(printable(f"{', '.join(totals)}: {out}"))

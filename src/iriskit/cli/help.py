@@ -15,6 +15,7 @@ from iriskit.cli.console import WRONG_CALL, escape_unencodable_output, say
 EXAMPLES = {
     "iriskit": "iriskit segment photos --out results",
     "iriskit segment": "iriskit segment photos --out results --overlays",
+    "iriskit review": "iriskit review results",
     "iriskit analyze": "iriskit analyze results --out analysis --events events.tsv",
     "iriskit export": "iriskit export coco results --out for-cvat",
     "iriskit encode": "iriskit encode photos --out templates",

@@ -20,6 +20,7 @@ from iriskit.cli.help import add_help
 from iriskit.cli.identify import identify
 from iriskit.cli.labels import labels
 from iriskit.cli.render import render
+from iriskit.cli.review import review
 from iriskit.cli.segment import segment
 from iriskit.cli.train import train
 from iriskit.version import VERSION
@@ -33,6 +34,7 @@ app = typer.Typer(
 # In the order in which the help lists them.
 _COMMANDS: tuple[Callable[..., None], ...] = (
     segment,
+    review,
     analyze,
     export,
     encode,

@@ -1,4 +1,4 @@
-"""Tell which layout a data set has, and read it: see `index`, `folders`, `coco` and `labelme`."""
+"""Tell which layout a data set has, and read it: as an index, folders, drawings or results."""
 
 import os
 import re
@@ -14,9 +14,11 @@ from iriskit.datasets.index import read_index
 from iriskit.datasets.json_files import read_json
 from iriskit.datasets.labelme import is_labelme, read_labelme
 from iriskit.datasets.mask_files import CLASS_WORDS
+from iriskit.datasets.reviewed import read_reviewed
 from iriskit.datasets.sample import Sample, split_named
 from iriskit.datasets.sides import with_sides
 from iriskit.datasets.splits import assign_splits, leaks
+from iriskit.decisions.database import FILE_NAME as DECISIONS
 from iriskit.errors import InvalidFile
 from iriskit.io.listing import SUFFIXES, find_images
 
@@ -33,12 +35,15 @@ def read_dataset(
 
     `subject` finds the person in an image's file name: its first group, or else its whole match.
     With `labelled`, some image must have labels. What is passed over is added to `left_out`.
-    The files themselves are not opened; `Sample.problems` does that.
+    The files themselves are not opened; `Sample.problems` does that. A folder of results gives
+    what a person has accepted or corrected in it.
     """
     folder = path if path.is_dir() else path.parent
     set_name = folder.resolve().name
     samples = _read_layout(path, set_name, problems, left_out or LeftOut())
     has_no_layout = not samples and not problems
+    if labelled and _holds_results(path) and not any(sample.is_labelled for sample in samples):
+        return _read_results(path, set_name, problems, subject)
     if has_no_layout and not labelled and path.is_dir():
         samples = read_people(path, set_name)
     if labelled and not problems and not any(sample.is_labelled for sample in samples):
@@ -52,6 +57,21 @@ def read_dataset(
     samples = assign_splits(_with_tidy_subjects(samples))
     problems += leaks(samples)
     return samples
+
+
+def _holds_results(path: Path) -> bool:
+    return any((path / name).is_file() for name in (DECISIONS, "results.csv"))
+
+
+def _read_results(
+    path: Path, set_name: str, problems: list[str], subject: re.Pattern[str] | None
+) -> list[Sample]:
+    """Decisions are few and dear, so none is held out unless the subjects are named."""
+    samples = read_reviewed(path, set_name, problems)
+    if not subject:
+        return [replace(sample, split="train") for sample in samples]
+    samples = [_with_subject_from_name(sample, subject, problems) for sample in samples]
+    return assign_splits(_with_tidy_subjects(samples))
 
 
 def _with_subject_from_name(

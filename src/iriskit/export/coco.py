@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -29,11 +29,14 @@ class _Entries(NamedTuple):
     annotations: list[dict[str, object]]
 
 
-def write_coco(results: Iterable[Result], out: Path) -> Iterator[Outcome]:
+def write_coco(results: list[Result], out: Path) -> Iterator[Outcome]:
     """A data set as CVAT lays it out: `annotations/instances_default.json` and `images/default`."""
     export_file = partial(_export_file, folder=out / "images/default")
     images: list[dict[str, object]] = []
     annotation_id = 0
+    description = f"Model-labelled by iriskit {VERSION}"
+    if any(result.decided for result in results):
+        description += ", except where an annotation's origin is accepted or corrected by a person"
     # The annotations are written as they come, since all of them may not fit in memory.
     with replacing(out / "annotations/instances_default.json") as draft, draft.open("w") as file:
         file.write('{"annotations": [')
@@ -52,7 +55,7 @@ def write_coco(results: Iterable[Result], out: Path) -> Iterator[Outcome]:
                     file.write(json.dumps(numbered, separators=(",", ":")))
             yield []  # an eye has annotations for the parts that it has
         other_fields = {
-            "info": {"description": f"Model-labelled by iriskit {VERSION}"},
+            "info": {"description": description},
             "licenses": [],
             "categories": [{"id": number, "name": name} for name, number in _CATEGORY_IDS.items()],
             "images": images,
@@ -67,11 +70,12 @@ def _export_file(result: Result, folder: Path) -> list[_Entries]:
 def _export_picture(result: Result, picture: Picture, folder: Path) -> _Entries:
     file_name = _copy_image(result, picture, folder)
     annotations = []
-    for eye in picture.eyes.values():
+    for eye_suffix, eye in picture.eyes.items():
+        attributes = {"attributes": {"origin": result.origin_of(eye_suffix)}}
         for name, category_id in _CATEGORY_IDS.items():
             mask = getattr(eye.masks, name)
             if mask is not None and mask.any():
-                annotations.append(_annotation(category_id, mask))
+                annotations.append(_annotation(category_id, mask) | attributes)
     height, width = picture.grey.shape
     return _Entries({"file_name": file_name, "height": height, "width": width}, annotations)
 

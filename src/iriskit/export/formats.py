@@ -13,6 +13,9 @@ from iriskit.export.results import Outcome, Result, missing_image
 from iriskit.export.unwrapped import write_unwrapped
 from iriskit.io.atomic import write_whole
 from iriskit.io.files import require_empty
+from iriskit.io.table_writer import new_table
+
+ORIGINS = "origins.csv"
 
 Writer: TypeAlias = Callable[[list[Result], Path], Iterator[Outcome]]
 
@@ -32,4 +35,19 @@ def write_export(
     if needs_images and not any(result.image.exists() for result in results):
         raise missing_image(results[0].image)
     write_whole(out / layout.EXPORT_MARKER, b"")
-    return writers[kind](results, out)
+    return _noting_origins(writers[kind](results, out), results, out)
+
+
+def _noting_origins(
+    outcomes: Iterator[Outcome], results: list[Result], out: Path
+) -> Iterator[Outcome]:
+    """Few formats have a field for who made a label, so a table beside them says it."""
+    with new_table(out / ORIGINS, ("file", "stem", "origin")) as table:
+        for outcome, result in zip(outcomes, results, strict=True):
+            if not isinstance(outcome, str):
+                left_out = {eye.eye_suffix for eye in outcome}
+                for suffix in sorted(set(result.eye_suffixes) - left_out):
+                    origin = result.origin_of(suffix)
+                    stem = result.stem + suffix
+                    table.add({"file": str(result.image), "stem": stem, "origin": origin})
+            yield outcome

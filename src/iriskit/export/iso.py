@@ -153,7 +153,7 @@ def _export_file(result: Result, out: Path, options: IsoOptions) -> list[LeftOut
         records += _records_of_picture(picture, options)
         for eye_suffix, eye in picture.eyes.items():
             if eye.limbus is None:
-                left_out.append(LeftOut(result.masks[eye_suffix], "limbus"))
+                left_out.append(LeftOut(eye_suffix, "limbus"))
     if records:
         _write(out / f"{result.stem}.iso", records)
     return left_out

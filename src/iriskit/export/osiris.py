@@ -33,10 +33,10 @@ def write_osiris(results: list[Result], out: Path) -> Iterator[Outcome]:
 def _export_image(result: Result, name: str, out: Path) -> list[LeftOut]:
     eyes = {}
     left_out = []
-    for eye_suffix, mask_file in result.masks.items():
+    for eye_suffix in result.eye_suffixes:
         eye = load_eye(result, eye_suffix)
         if eye.missing_part:
-            left_out.append(LeftOut(mask_file, eye.missing_part))
+            left_out.append(LeftOut(eye_suffix, eye.missing_part))
         else:
             eyes[eye_suffix] = eye
     is_a_record = result.image.is_file() and is_record(result.image)
@@ -86,7 +86,7 @@ def _flat_names(results: list[Result]) -> dict[str, str]:
 
 def _wanted_names(result: Result) -> list[str]:
     """What each of an image's eyes would be called if no other image were in the way, folded."""
-    return [folded(_osiris_stem(result.image) + eye_suffix) for eye_suffix in result.masks]
+    return [folded(_osiris_stem(result.image) + suffix) for suffix in result.eye_suffixes]
 
 
 def _parameters(pupil: Ellipse, limbus: Ellipse) -> str:

@@ -1,15 +1,18 @@
 """Read a folder of results back, for an export."""
 
-import math
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from iriskit.batch import layout
+from iriskit.batch.reviewed import read_reviewed
+from iriskit.decisions.decision import Content, Decision
+from iriskit.decisions.drawing import DrawnEye
 from iriskit.errors import InvalidFile, IriskitError, message_of
 from iriskit.eye import Eye, Part, is_saved_eye, stored_masks
 from iriskit.io.files import checksum
@@ -17,12 +20,21 @@ from iriskit.io.image import ImageSource, images_in, read_grey, read_text_field
 from iriskit.io.pixels import Grey
 from iriskit.io.tables import read_table
 from iriskit.masks import LASH, REFLECTION, SCLERA, read_labels_png
-from iriskit.measurements.rows import COLUMNS, SHAPE_COLUMNS, Row
+from iriskit.measurements.cells import numbers_of
+from iriskit.measurements.rows import Row
 from iriskit.parallel.threads import map_in_threads
 
 Exported = TypeVar("Exported")
+# Who made an eye's labels. "edited" is a mask file that was saved by another program.
+Origin: TypeAlias = Literal["model-labelled", "accepted", "corrected", "edited"]
 
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")  # as the table spells one that is no UTF-8
+
+
+class DecidedEye(NamedTuple):
+    eye: DrawnEye
+    place: int  # which of a record's images
+    shape: tuple[int, int]
 
 
 class Result(NamedTuple):
@@ -32,6 +44,21 @@ class Result(NamedTuple):
     stem: str  # the path of what is written for it, without a suffix
     masks: dict[str, Path]  # by each eye's suffix: "" for the first, then ".eye1" and so on
     rows: dict[str, Row]  # the numbers in the table, by the same suffixes
+    decided: dict[str, DecidedEye]  # what a person accepted or drew, by the other suffixes
+    content: Content | None  # that those were decided on
+
+    @property
+    def eye_suffixes(self) -> list[str]:
+        return [*self.masks, *self.decided]
+
+    def name_of(self, eye_suffix: str) -> str:
+        """What to call an eye in a message."""
+        return str(self.masks.get(eye_suffix) or f"An eye of {self.image}")
+
+    def origin_of(self, eye_suffix: str) -> Origin:
+        if decided := self.decided.get(eye_suffix):
+            return "corrected" if decided.eye.is_edited else "accepted"
+        return "model-labelled" if is_saved_eye(self.masks[eye_suffix]) else "edited"
 
 
 class Picture(NamedTuple):
@@ -46,52 +73,65 @@ class Picture(NamedTuple):
 class LeftOut(NamedTuple):
     """An eye that a format cannot hold, since a part of it was not seen."""
 
-    mask_file: Path
+    eye_suffix: str
     missing_part: Part
 
 
 Outcome: TypeAlias = list[LeftOut] | str  # of exporting one result; text says why all of it failed
 
 
-def read_results(table: Path) -> list[Result]:
-    """The images that have masks in a `results.csv`."""
+class Results(NamedTuple):
+    files: list[Result]
+    rejected: int  # pictures
+    note: str | None  # on decisions that could not be used
+
+
+def read_results(table: Path) -> Results:
+    """The images of a `results.csv` that have masks, or eyes that a person accepted or drew."""
+    reviewed = read_reviewed(table.parent)
     results: dict[str, Result] = {}
+    decided: dict[str, dict[int, Decision]] = {}  # by the same keys
     taken_stems: set[str] = set()
     for line, row in read_table(table, "mask"):
-        if not row["mask"]:
+        file = row.get("file", "")
+        content = None if row.get("frame") else reviewed.contents.get(file)
+        if not row["mask"] and not content:
             continue
-        name = layout.name_of_mask(row["mask"])
-        if name is None or not row.get("file"):
+        name = layout.name_of_mask(row["mask"]) if row["mask"] else ""
+        if name is None or not file:
             raise InvalidFile(f"{table}, line {line}: it is not as `iriskit segment` writes it.")
-        if name not in results:
-            image = _unescaped_path(row["file"])
+        key = file if content else name
+        if key not in results:
+            image = _unescaped_path(file)
             stem = _free_stem(name, image, taken_stems)
             taken_stems.add(stem.casefold())
-            results[name] = Result(image, stem, {}, {})
-        mask = row["mask"].replace("\\", "/")
-        eye_suffix = mask.removeprefix(f"{layout.MASKS}/{name}").removesuffix(".png")
-        results[name].masks[eye_suffix] = table.parent / mask
-        results[name].rows[eye_suffix] = _numbers_of(row)
-    if not results:
+            results[key] = Result(image, stem, {}, {}, {}, content)
+            decided[key] = reviewed.store.decisions(content) if content else {}
+        numbers = numbers_of(row)
+        if row["mask"] and (numbers.record_image or 0) not in decided[key]:
+            mask = row["mask"].replace("\\", "/")
+            eye_suffix = mask.removeprefix(f"{layout.MASKS}/{name}").removesuffix(".png")
+            results[key].masks[eye_suffix] = table.parent / mask
+            results[key].rows[eye_suffix] = numbers
+    for key, decisions in decided.items():
+        _add_decided_eyes(results[key], decisions)
+    files = [result for result in results.values() if result.eye_suffixes]
+    if not files and any(decided.values()):
+        raise InvalidFile(f"Each image of {table} was rejected, or shows no open eye.")
+    if not files:
         raise InvalidFile(f"{table} names no mask file. The frames of a video have none.")
-    return list(results.values())
+    rejected = sum(one.is_rejected for by_place in decided.values() for one in by_place.values())
+    return Results(files, rejected, reviewed.note)
 
 
-def _numbers_of(cells: dict[str, str]) -> Row:
-    """A row without its text. A shape is None if the table lacks any of its numbers."""
-    numbers = {column: _number(cells.get(column, "")) for column in COLUMNS}
-    for columns in SHAPE_COLUMNS.values():
-        if any(numbers[column] is None for column in columns):
-            numbers.update(dict.fromkeys(columns))
-    return Row.from_dict(numbers)
-
-
-def _number(cell: str) -> float | None:
-    try:
-        number = float(cell.replace(",", "."))  # a decimal comma, as many spreadsheets save
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+def _add_decided_eyes(result: Result, decisions: dict[int, Decision]) -> None:
+    """They are numbered from the left, with the numbers that the model's eyes leave free."""
+    suffixes = (f".eye{number}" if number else "" for number in itertools.count())
+    free = (suffix for suffix in suffixes if suffix not in result.masks)
+    for place, decision in decisions.items():
+        eyes = [] if decision.is_rejected else [eye for eye in decision.eyes if not eye.is_shut]
+        for eye in sorted(eyes, key=lambda eye: eye.place.centre if eye.place else ()):
+            result.decided[next(free)] = DecidedEye(eye, place, decision.shape)
 
 
 def _unescaped_path(cell: str) -> Path:
@@ -111,14 +151,16 @@ def load_pictures(result: Result) -> Iterator[Picture]:
         raise missing_image(result.image)
     images = images_in(result.image)
     changed = InvalidFile(f"{result.image} is not the file that was segmented, or it has changed.")
-    eyes = {eye_suffix: load_eye(result, eye_suffix) for eye_suffix in result.masks}
+    eyes = {eye_suffix: load_eye(result, eye_suffix) for eye_suffix in result.eye_suffixes}
     noted = {read_text_field(file, layout.SOURCE_CHECKSUM_FIELD) for file in result.masks.values()}
     noted.discard(None)  # `Eye.save` and paint programs note none
+    if result.content:
+        noted.add(str(result.content.checksum))
     if noted - {str(checksum(result.image))}:
         raise changed
     eyes_by_place: defaultdict[int, dict[str, Eye]] = defaultdict(dict)
     for eye_suffix, eye in eyes.items():
-        eyes_by_place[_place_of(result.masks[eye_suffix], result, len(images))][eye_suffix] = eye
+        eyes_by_place[_place_of(eye_suffix, result, len(images))][eye_suffix] = eye
     for place, own_eyes in sorted(eyes_by_place.items()):
         grey = read_grey(images[place])
         if any(eye.masks.shape != grey.shape for eye in own_eyes.values()):
@@ -126,10 +168,13 @@ def load_pictures(result: Result) -> Iterator[Picture]:
         yield Picture(images[place], grey, own_eyes, is_whole_file=len(images) == 1)
 
 
-def _place_of(mask_file: Path, result: Result, image_count: int) -> int:
-    """Which of a file's images a mask belongs to."""
+def _place_of(eye_suffix: str, result: Result, image_count: int) -> int:
+    """Which of a file's images an eye belongs to."""
     if image_count == 1:
         return 0
+    if decided := result.decided.get(eye_suffix):
+        return decided.place
+    mask_file = result.masks[eye_suffix]
     place = read_text_field(mask_file, layout.SOURCE_IMAGE_FIELD) or ""
     if not place.isdecimal() or int(place) >= image_count:
         raise InvalidFile(
@@ -141,10 +186,14 @@ def _place_of(mask_file: Path, result: Result, image_count: int) -> int:
 
 def load_eye(result: Result, eye_suffix: str) -> Eye:
     """One eye of an image. Where its mask was edited, the ellipses are those in the table."""
-    file = result.masks[eye_suffix]
+    if decided := result.decided.get(eye_suffix):
+        return decided.eye.to_eye(decided.shape)
+    return eye_in_mask_file(result.masks[eye_suffix], result.rows[eye_suffix])
+
+
+def eye_in_mask_file(file: Path, row: Row) -> Eye:
     if is_saved_eye(file):
         return Eye.load(file)
-    row = result.rows[eye_suffix]
     if not (row.pupil or row.limbus) or row.confidence is None:
         raise InvalidFile(
             f"{file} was edited, which dropped its ellipses, and the table lacks them too. "

@@ -30,7 +30,7 @@ def _export_image(result: Result, out: Path) -> list[LeftOut]:
         grey = to_uint8(picture.grey)
         for eye_suffix, eye in picture.eyes.items():
             if eye.missing_part:
-                left_out.append(LeftOut(result.masks[eye_suffix], eye.missing_part))
+                left_out.append(LeftOut(eye_suffix, eye.missing_part))
             else:
                 _export_eye(grey, eye, f"{out / result.stem}{eye_suffix}")
     return left_out

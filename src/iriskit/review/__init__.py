@@ -1,0 +1,1 @@
+"""`iriskit review`: a local web app to see, accept and correct results."""

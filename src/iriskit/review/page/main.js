@@ -1,0 +1,18 @@
+// Start the page. Modules draw in the order of these imports, and the overlay needs the stage's camera.
+
+import "./video.js";
+import "./panel.js";
+import "./stage.js";
+import "./overlay.js";
+import "./keys.js";
+import { get } from "./api.js";
+import { byId, notify } from "./dom.js";
+import { reload } from "./list.js";
+
+await reload();
+const run = await get("run");
+byId("run").textContent = run.name;
+for (const folder of run.folders) byId("filters").elements.folder.add(new Option(folder, folder));
+if (run.unused) {
+  notify(`The decisions on ${run.unused} of the files reviewed earlier are not used: they have changed or left the run.`);
+}
