@@ -11,9 +11,11 @@ export function element(tag, text = "", className = "") {
 
 // A canvas's context, cleared, with a unit of one CSS pixel.
 export function cleared(canvas) {
-  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
+  context.reset();
   context.scale(devicePixelRatio, devicePixelRatio);
   return context;
 }

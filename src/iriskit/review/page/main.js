@@ -1,4 +1,4 @@
-// Start the page. Modules draw in the order of these imports, and the overlay needs the stage's camera.
+// Start the page. The video's controls come first, since the stage gets the room that they leave.
 
 import "./video.js";
 import "./panel.js";

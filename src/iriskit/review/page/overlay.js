@@ -77,7 +77,16 @@ function drawGesture(context) {
   if (tool === "paint" && pointer) circle(context, pointer, radius, BRUSHES[state.brush].ink);
 }
 
+let isDue = false;
+
+// Once for each frame of the screen, however often it is asked for.
 export function drawOverlay() {
+  if (!isDue) requestAnimationFrame(draw);
+  isDue = true;
+}
+
+function draw() {
+  isDue = false;
   const context = cleared(byId("overlay"));
   if (!state.picture) return;
   const { eyes, model } = state.picture.view;

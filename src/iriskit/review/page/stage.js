@@ -19,7 +19,8 @@ export const toPicture = ([x, y]) => [(x - camera.left) / camera.scale, (y - cam
 // Pixels have whole coordinates at their centres.
 export function drawImage(context, image, left, top) {
   context.imageSmoothingEnabled = camera.scale < CRISP_FROM;
-  context.imageSmoothingQuality = "high";
+  // The better quality is slow, and only a strong reduction needs it.
+  context.imageSmoothingQuality = camera.scale < 0.5 ? "medium" : "low";
   context.drawImage(image, ...toStage([left - 0.5, top - 0.5]), image.width * camera.scale, image.height * camera.scale);
 }
 
