@@ -11,7 +11,7 @@ CORPUS ?= $(IRISKIT_CORPUS)
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test test-oldest lint format bench bench-loader bench-tuning bench-robustness wheel-check \
-	bench-gaze bench-torsion bench-workloads bench-jitter bench-thumbnails damage-check \
+	bench-gaze bench-torsion bench-sights bench-workloads bench-jitter bench-thumbnails damage-check \
 	bench-review bench-review-loop \
 	bench-reflex bids-check bench-identity bench-duplicates bench-videos bench-recordings calibration \
 	bench-matching open-iris-check models detectors encoders ablation example clean
@@ -67,6 +67,9 @@ bench-thumbnails: .venv/.dev  ## Try to identify people from the report's thumbn
 damage-check: .venv/.dev  ## 10,000 damaged images, and 1,000 of each other kind of file
 	$(BIN)/python tests/check_damage.py 10000
 
+bench-sights: .venv/.dev  ## Missing parts, wide pupils, shut eyes, sides and faces
+	$(BIN)/python benchmarks/sights.py $(CORPUS)
+
 bench-robustness: .venv/.dev  ## Unlabelled eyes, reframed; and PICTURES, a folder without eyes
 	$(BIN)/python benchmarks/robustness.py $(CORPUS) $(addprefix --pictures ,$(PICTURES))
 
@@ -112,11 +115,16 @@ bench-tuning: .venv/.dev  ## Tune the ablation's base, which has not seen mmu1, 
 TRAIN = $(BIN)/iriskit train --device cuda --out $(@D)
 shares = $(addprefix --share ,$(1))
 LABELLED = africa=1.3 interval=1.5 openeds=0.4 visible=0.5
-RENDERED = $(call shares,synthetic=0 rendered-eyes=1 no-eye=0.12)
-TAUGHT = --teacher runs/teacher $(call shares,africa=1.4 interval=2 iitd=1.4 mmu1=0.8 openeds=0.35 \
-	visible=0.45 lamp=0.8 mmu2=0.45 rendered-eyes=0.7 no-eye=0.75)
+RENDERED = $(call shares,synthetic=0 rendered-eyes=1 no-eye=0.17 rendered-faces=0.3)
+TAUGHT = --teacher runs/teacher $(call shares,africa=1.4 interval=2 iitd=1.8 mmu1=0.8 openeds=0.25 \
+	visible=0.35 lamp=0.9 mmu2=0.35 portraits=1.7 ubiris=0.35 upol=0.25 pink=0.6 shut=0.6 open=0.5 \
+	things=1.3 rendered-eyes=1.3 no-eye=0.5 rendered-faces=1.7)
 
 models: $(foreach name,default fast synthetic,runs/$(name)/model.onnx)  ## The bundled networks
+
+# PICTURES is a folder of pictures without an eye.
+runs/data/index.csv: | .venv/.dev
+	$(BIN)/python tools/models/prepare.py $(CORPUS) $(PICTURES) $(@D)
 
 runs/left-out.csv: | .venv/.dev
 	$(BIN)/python benchmarks/leave_out.py $(CORPUS) $@ iitd mmu1 openeds:1
@@ -128,16 +136,16 @@ runs/left-out/model.onnx: runs/left-out-teacher/model.onnx
 	$(TRAIN) runs/left-out.csv --preset large --steps 1240 --teacher $(<D) \
 		$(call shares,$(LABELLED) lamp=1 mmu2=0.5 rendered-eyes=0.9 no-eye=0.7)
 
-runs/teacher/model.onnx: | .venv/.dev
-	$(TRAIN) $(CORPUS) --preset teacher \
+runs/teacher/model.onnx: runs/data/index.csv
+	$(TRAIN) runs/data --preset teacher --teacher default \
 		$(call shares,$(LABELLED) iitd=1.1 mmu1=0.7 rendered-eyes=1.3 no-eye=0.4)
 
 runs/default/model.onnx: runs/left-out/model.onnx runs/teacher/model.onnx
-	$(TRAIN) $(CORPUS) $(TAUGHT) --from $(<D) --steps 8500 --batch-size 120 --echoes 5 \
+	$(TRAIN) runs/data $(TAUGHT) --from $(<D) --steps 8500 --batch-size 120 --echoes 5 \
 		--rates 2.5e-3 5e-3
 
 runs/fast/model.onnx: runs/teacher/model.onnx
-	$(TRAIN) $(CORPUS) $(TAUGHT) --preset fast --steps 5500
+	$(TRAIN) runs/data $(TAUGHT) --preset fast --steps 5500
 
 runs/synthetic/model.onnx: | .venv/.dev
 	test -d runs/eyes || $(BIN)/iriskit render --out runs/eyes

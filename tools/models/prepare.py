@@ -32,9 +32,21 @@ def eye_rows(corpus):
                 row[column] = str(corpus / cell)
         row["eye"] = SIDES.get(row["set"], {}).get(row["eye"], "unknown")
         row["state"] = "closed" if row["set"] == "shut" else ""
-        # These leave out pupils that are hard to see, in open eyes and shut ones alike.
-        if row["set"] != "pink" or read_grey(row["pupil_mask"]).any():
+        if row["set"] != "pink":
             yield row
+        # Its masks are whole ellipses. Some are left out, in open eyes and shut ones alike.
+        elif pupil := ellipse_cells(row["pupil_mask"]):
+            yield row | pupil
+
+
+def ellipse_cells(mask_path):
+    """The pupil's columns, for a mask that was drawn as an ellipse. Empty if none was."""
+    contours, _ = cv2.findContours(read_grey(mask_path), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    if len(contours) != 1:
+        return {}
+    (x, y), (width, height), degrees = cv2.fitEllipse(contours[0])
+    cells = {"x": x, "y": y, "a": width / 2, "b": height / 2, "angle": np.radians(degrees)}
+    return {f"pupil_{part}": f"{value:.3f}" for part, value in cells.items()}
 
 
 def thing_rows(pictures, out):
@@ -49,7 +61,7 @@ def thing_rows(pictures, out):
             crop = grey[top : top + height, left : left + width]
             scale = min(CROP[0] / width, CROP[1] / height, 1)
             crop = cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            if min(crop.shape) >= 32 and crop.std() > 8:  # a blank crop teaches nothing
+            if min(crop.shape) >= 32 and crop.std() > 2:  # a blank crop teaches nothing
                 file = out / "things" / f"{number}-{count}.png"
                 cv2.imwrite(str(file), crop)
                 yield {"set": "things", "split": "train", "image": str(file), "state": "no_eye"}

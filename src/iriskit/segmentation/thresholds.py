@@ -5,10 +5,13 @@ not compare. All were chosen by trial.
 """
 
 # neural: the logits of its sightings decide whether there is an eye, and a pupil.
-NEURAL_MIN_LOGIT = 0.5
-NEURAL_EXPECTED_LOGIT = -0.7  # where an eye was a frame ago, or where its twin puts it
-NEURAL_SURE_LOGIT = 3.0  # an eye below this is doubtful, and is also looked at in a mirror
-NEURAL_PUPIL_LOGIT = 0.0
+NEURAL_OPEN_LOGIT = 4.5  # the most that things which only look like an eye got
+NEURAL_SMALL_LOGIT = 3.0  # a small, blurred eye gets less
+NEURAL_SHUT_LOGIT = 1.5  # and so do shut lids
+NEURAL_EXPECTED_LOGIT = 0.0  # where an eye was a frame ago, or where its twin puts it
+NEURAL_DOUBT = 2.0  # within this of its threshold, an eye is also looked at in a mirror
+NEURAL_PUPIL_LOGIT = 1.3
+NEURAL_FAINT_PUPIL_LOGIT = -1.7  # between the two, the image itself must show the edge
 NEURAL_SIGHTED_MIN_CONFIDENCE = 0.4  # the IoU that the network expects of its mask
 
 # neural, without sightings: that IoU alone decides.

@@ -113,7 +113,10 @@ def _far_framing(
         if kind < 0.78:  # a false candidate
             centre = rng.uniform(0, image_shape[::-1])
             return _Framing(centre, middle, far_scale * rng.uniform(1, 4))
-    return _whole_frame(rng, image_shape, shape, rng.uniform(0.9, 1.45))
+    zoom = rng.uniform(0.9, 1.45)
+    if limbus is None and kind < 0.4:  # a false candidate in a picture without an eye
+        zoom *= math.exp(rng.uniform(0, 2))
+    return _whole_frame(rng, image_shape, shape, zoom)
 
 
 def _whole_frame(

@@ -25,9 +25,9 @@ _SMALLEST_BAND = 150.0  # pixels; a smaller boundary counts as this large
 _SIGHTING_WEIGHTS = {
     "open": 0.06,
     "shut": 0.04,
-    "pupil_shows": 0.06,
-    "limbus_shows": 0.04,
-    "left": 0.06,
+    "pupil_shows": 0.04,
+    "limbus_shows": 0.03,
+    "left": 0.03,
     "log_radius": 0.05,
 }
 _RADIUS_TOLERANCE = 0.1  # of its logarithm; a smaller error counts by its square

@@ -87,7 +87,7 @@ _OUTLINED = OUTPUTS + OUTLINES
 # The values of the presets were chosen by trial, except those of `paper`.
 _FOR_GPU = Recipe(
     Architecture(_LARGE, (96, 48, 32, 16), (32, 16, 16, 16), outlines=True, sightings=48),
-    ModelInfo((192, 256), 64, _OUTLINED, overview_shape=(112, 160), has_sightings=True),
+    ModelInfo((192, 256), 64, _OUTLINED, overview_shape=(96, 128), has_sightings=True),
     steps=10_000,
     batch_size=120,
     echoes=5,

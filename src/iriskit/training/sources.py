@@ -13,6 +13,7 @@ from iriskit.synthetic.lidless import render_lidless
 from iriskit.synthetic.render import render_eye
 from iriskit.synthetic.rendering import Rendering
 from iriskit.synthetic.rodent import render_rodent
+from iriskit.synthetic.texture import blur
 from iriskit.training import retouch
 from iriskit.training.recipe import LashLabels, Recipe
 from iriskit.training.reshape import reshaped
@@ -34,6 +35,7 @@ _MADE_SHARES = {RENDERED: 0.24, NO_EYE: 0.1, FACES: 0.15}  # relative to all the
 _VISIBLE_SHARE = 0.25  # of rendered eyes are in visible light
 _BLINK_SHARE = 0.015  # of real eyes are closed by retouching
 _CLUTTER_SHARE = 0.8  # of pictures without an eye; the rest are closed, rendered eyes
+_BLANK_SHARE = 0.15  # of clutter
 _RODENT_SHARE = 0.14  # of rendered eyes, for a network with sightings
 _LIDLESS_SHARE = 0.1  # the same
 
@@ -89,7 +91,11 @@ class Sources:
 def _clutter(rng: np.random.Generator) -> SourceImage:
     height = int(rng.integers(130, 230))
     width = int(rng.integers(150, 290))
-    return SourceImage.without_eye((clutter(rng, (height, width)) * 255).astype(np.uint8))
+    image = clutter(rng, (height, width)) * 255
+    if rng.random() < _BLANK_SHARE:  # as a covered camera gives: smooth, and of few grey levels
+        image = blur(image, rng.uniform(2, 20)) * rng.uniform(0, 0.15) + rng.uniform(0, 210)
+        image = np.clip(image + rng.normal(0, rng.uniform(0, 2), image.shape), 0, 255)
+    return SourceImage.without_eye(image.astype(np.uint8))
 
 
 def random_seed(rng: np.random.Generator) -> int:

@@ -1,6 +1,10 @@
 """Fit the limbus and the pupil to the network's maps of their discs. Values are by trial."""
 
-from iriskit.geometry.fitting import edge_points, fit_ellipse
+import cmath
+
+import numpy as np
+
+from iriskit.geometry.fitting import ROUNDNESS, edge_points, fit_ellipse
 from iriskit.geometry.pieces import piece_over
 from iriskit.geometry.shapes import Box, Ellipse, Floats
 from iriskit.geometry.view import View
@@ -9,6 +13,8 @@ from iriskit.segmentation.neural.network import Prediction, sigmoid
 # The weight of an outline's point under a lid, which the network can only infer; in view it is 1.
 _HIDDEN_WEIGHT = 0.15
 _MASK_HIDDEN_WEIGHT = _HIDDEN_WEIGHT / 5  # a mask shows nothing of that part
+_PULLED_HIDDEN_WEIGHT = 0.02  # for a pupil whose hidden part follows the limbus instead
+_SHAPE_PULL = 2.0  # that pull, as a `roundness`, were all of the pupil hidden
 _PUPIL_PEAK = 1.0  # logits; a weaker pupil's map is raised to peak here
 _MIN_PUPIL_PEAK = -2.0  # logits; a still weaker one is raised no more than one that peaks here
 
@@ -18,14 +24,16 @@ def fit_limbus(prediction: Prediction, *, near: Ellipse) -> Ellipse | None:
     return _fit(prediction, _outline_map(prediction, "limbus"), near, _HIDDEN_WEIGHT)
 
 
-def fit_pupil(prediction: Prediction, limbus: Ellipse) -> Ellipse | None:
+def fit_pupil(prediction: Prediction, place: Ellipse, limbus: Ellipse | None) -> Ellipse | None:
     """The pupil, in the image, whose disc overlaps the iris the most."""
     logits = _outline_map(prediction, "pupil")
     # In a dark iris the network may be sure of no pixel of the pupil, yet know where it lies.
-    peak = float(logits[inner_box(limbus, prediction.view).slices].max(initial=_MIN_PUPIL_PEAK))
+    peak = float(logits[inner_box(place, prediction.view).slices].max(initial=_MIN_PUPIL_PEAK))
     if peak < _PUPIL_PEAK:
         logits = logits + (_PUPIL_PEAK - peak)
-    return _fit(prediction, logits, limbus, _HIDDEN_WEIGHT)
+    if limbus:
+        return _fit_like(prediction, logits, place, limbus)
+    return _fit(prediction, logits, place, _HIDDEN_WEIGHT)
 
 
 def fit_mask_disc(prediction: Prediction, name: str, outline: Ellipse) -> Ellipse:
@@ -52,15 +60,44 @@ def _outline_map(prediction: Prediction, name: str) -> Floats:
     return prediction.maps.get(f"{name}_outline", prediction.maps[name])
 
 
+def _edge(prediction: Prediction, logits: Floats, near: Ellipse) -> tuple[Floats, Floats]:
+    """The zero crossings around the piece of a map over `near`, and how well each shows."""
+    disc = piece_over((logits > 0) & prediction.inside, inner_box(near, prediction.view))
+    if disc is None:
+        return np.empty((0, 2)), np.empty(0)
+    points = edge_points(logits, disc, prediction.inside)
+    x, y = (points + 0.5).astype(int).T
+    return points, sigmoid(prediction.maps["opening"][y, x])
+
+
 def _fit(
     prediction: Prediction, logits: Floats, near: Ellipse, hidden_weight: float
 ) -> Ellipse | None:
-    """The ellipse through the zero crossings around the piece of a map that lies over `near`."""
-    disc = piece_over((logits > 0) & prediction.inside, inner_box(near, prediction.view))
-    if disc is None:
-        return None
-    points = edge_points(logits, disc, prediction.inside)
-    x, y = (points + 0.5).astype(int).T
-    visibility = sigmoid(prediction.maps["opening"][y, x])
+    """The ellipse through that edge, in the image."""
+    points, visibility = _edge(prediction, logits, near)
     ellipse = fit_ellipse(points, hidden_weight + (1 - hidden_weight) * visibility)
     return ellipse and ellipse.transformed(prediction.view.inverse)
+
+
+def _fit_like(
+    prediction: Prediction, logits: Floats, near: Ellipse, limbus: Ellipse
+) -> Ellipse | None:
+    """As `_fit`, but the more of it a lid hides, the more it takes the limbus's shape."""
+    points, visibility = _edge(prediction, logits, near)
+    if len(points) == 0:
+        return None
+    stretch = _stretch_into(limbus)
+    roundness = ROUNDNESS + _SHAPE_PULL * (1 - float(visibility.mean())) ** 2
+    weights = _PULLED_HIDDEN_WEIGHT + (1 - _PULLED_HIDDEN_WEIGHT) * visibility
+    ellipse = fit_ellipse(points @ np.linalg.inv(stretch), weights, roundness=roundness)
+    to_image = prediction.view.inverse
+    return ellipse and ellipse.transformed(
+        np.column_stack([to_image[:, :2] @ stretch, to_image[:, 2]])
+    )
+
+
+def _stretch_into(ellipse: Ellipse) -> Floats:
+    """The symmetric 2x2 matrix that gives a circle this ellipse's shape, and keeps its area."""
+    mean = (ellipse.a + ellipse.b) / 2
+    gap = cmath.rect((ellipse.a - ellipse.b) / 2, 2 * ellipse.angle)
+    return np.array([[mean + gap.real, gap.imag], [gap.imag, mean - gap.real]]) / ellipse.radius

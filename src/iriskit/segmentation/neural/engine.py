@@ -1,34 +1,25 @@
 """Find eyes in ever finer views of the frame, and zoom in on each. Values are by trial."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import Literal
 
-from iriskit.eye import Eye, ShutEye, Side, Sighting, is_another_eye, open_eyes
+from iriskit.eye import Eye, ShutEye, Sighting, is_another_eye, open_eyes
 from iriskit.geometry.shapes import Box, Ellipse
 from iriskit.geometry.view import View
 from iriskit.io.pixels import Grey
 from iriskit.segmentation import thresholds
 from iriskit.segmentation.neural import pairs, search, zoom
-from iriskit.segmentation.neural.confidence import expected_iou
 from iriskit.segmentation.neural.convex import ConvexPlugin
 from iriskit.segmentation.neural.glimpses import Glimpse, glimpses
+from iriskit.segmentation.neural.judging import judge_discs, judge_sightings
 from iriskit.segmentation.neural.network import Network, Prediction
 from iriskit.segmentation.neural.reading import read_eye
-from iriskit.segmentation.neural.zoom import Look
-from iriskit.segmentation.pupil_edge import pupil_edge_shows
 
 _MAX_FALSE_CANDIDATES = 4  # in one view, before the rest are given up
 _PLAIN_DIAMETER = 16  # pixels of a view; an eye this large is not overlooked, nor is its twin
-_SIDE_LOGIT = 1.0  # a probability of 0.73, under which no side is given
-_MIN_RADIUS = 2.8  # pixels of the image; enlarged further, any dark speck passes for an iris
-# For a network without sightings, in pixels of the image.
-_MIN_DISC_RADIUS = 6
-_MIN_DOUBTFUL_RADIUS = 14  # many a small thing looks somewhat like an eye
-_MIRRORED_ZOOM = 0.6  # of the view that checks a doubtful eye, relative to a close view
 
 
 class NeuralEngine:
@@ -66,10 +57,7 @@ class NeuralEngine:
 
     def track(self, grey: Grey, place: Ellipse) -> Sighting | None:
         """The eye about where one was in an earlier frame, from close views alone."""
-        looks = zoom.zoom_in(self._network, grey, Glimpse(place), overview=None)
-        if looks is None:
-            return None
-        return self._sighting(grey, looks, [looks[-1].prediction], is_expected=True, steady=True)
+        return self._examine(grey, Glimpse(place), overview=None, seen=[])
 
     def _twins(self, grey: Grey, seen: list[Sighting], scale: float) -> list[Sighting]:
         """An eye so small that it was found by luck may have a twin that was not."""
@@ -98,65 +86,34 @@ class NeuralEngine:
         return seen[len(known) :]
 
     def _examine(
-        self, grey: Grey, candidate: Glimpse, overview: Prediction, seen: list[Sighting]
+        self, grey: Grey, candidate: Glimpse, overview: Prediction | None, seen: list[Sighting]
     ) -> Sighting | None:
+        """What a candidate turns out to be. One that is tracked comes from no overview."""
         looks = zoom.zoom_in(self._network, grey, candidate, overview)
         if looks is None:
             return None
-        predictions = [overview, *(look.prediction for look in looks)]
-        has_twin = any(pairs.are_twins(looks[-1].place, eye.place) for eye in open_eyes(seen))
-        looks = [Look(overview, candidate, None), *looks]
-        return self._sighting(grey, looks, predictions, is_expected=has_twin)
-
-    def _sighting(
-        self,
-        grey: Grey,
-        looks: list[Look],
-        predictions: list[Prediction],
-        *,
-        is_expected: bool,
-        steady: bool = False,
-    ) -> Sighting | None:
-        """What the last look shows, if that holds up. An expected eye needs less proof."""
         last = looks[-1]
+        is_tracked = overview is None
+        predictions = [last.prediction]
+        if overview is not None:
+            predictions = [overview, *(look.prediction for look in looks)]
+        read = partial(read_eye, predictions, last, grey, self._convex, steady=is_tracked)
         if not self._info.has_sightings:
-            eye = read_eye(predictions, last, grey, self._convex, steady=steady)
-            return _with_seen_pupil(grey, eye) if eye and self._is_confirmed(grey, eye) else None
-        if last.place.radius < _MIN_RADIUS:
-            return None
+            eye = read()
+            return eye and judge_discs(self._network, grey, eye)
 
-        seen = [look.glimpse for look in looks]
-        least = thresholds.NEURAL_EXPECTED_LOGIT if is_expected else thresholds.NEURAL_MIN_LOGIT
-        logit = _mean_logit(seen, last.glimpse.is_shut)
-        if not is_expected and least - 1 < logit < thresholds.NEURAL_SURE_LOGIT:
-            # A doubtful eye must also show in a mirror, as few other things do.
-            view = zoom.far_view(self._info, last.place).mirrored()
-            again = zoom.look_at(self._network, grey, view, last.place)
-            if again is None:
-                return None
-            seen.append(replace(again.glimpse, left=-again.glimpse.left))
-            logit = _mean_logit(seen, last.glimpse.is_shut)
-        if logit < least:
+        has_twin = any(pairs.are_twins(last.place, eye.place) for eye in open_eyes(seen))
+        verdict = judge_sightings(
+            self._network, grey, candidate, looks, is_expected=is_tracked or has_twin
+        )
+        if verdict is None:
             return None
-        side = _side(seen)
         if last.glimpse.is_shut:
-            return ShutEye(last.place, 1 / (1 + math.exp(-logit)), side)
-        eye = read_eye(predictions, last, grey, self._convex, steady=steady)
+            return ShutEye(last.place, verdict.probability, verdict.side)
+        eye = read()
         if eye is None or eye.confidence < thresholds.NEURAL_SIGHTED_MIN_CONFIDENCE:
             return None
-        return replace(eye, side=side)
-
-    def _is_confirmed(self, grey: Grey, eye: Eye) -> bool:
-        """Without sightings, a doubtful eye must keep its confidence when mirrored and far off."""
-        radius = eye.place.radius
-        if _is_sure(eye):
-            return radius >= _MIN_DISC_RADIUS
-        if eye.confidence < thresholds.NEURAL_MIN_CONFIDENCE or radius < _MIN_DOUBTFUL_RADIUS:
-            return False
-        scale = _MIRRORED_ZOOM * self._info.iris_radius / radius
-        view = View.on(eye.place.centre, scale, self._info.input_shape).mirrored()
-        confidence = expected_iou(self._network.predict(grey, view), eye.pupil, eye.limbus)
-        return confidence >= thresholds.NEURAL_MIRRORED_MIN_CONFIDENCE
+        return replace(eye, side=verdict.side)
 
 
 def _ends_the_search(seen: list[Sighting], scale: float) -> bool:
@@ -164,26 +121,6 @@ def _ends_the_search(seen: list[Sighting], scale: float) -> bool:
     return any(
         isinstance(one, Eye) or 2 * one.place.radius * scale > _PLAIN_DIAMETER for one in seen
     )
-
-
-def _mean_logit(seen: list[Glimpse], is_shut: bool) -> float:
-    """That the eye is in this state. The first of several looks only led to the others."""
-    return fmean(glimpse.shut if is_shut else glimpse.open for glimpse in seen[1:] or seen)
-
-
-def _side(seen: list[Glimpse]) -> Side | None:
-    left = fmean(glimpse.left for glimpse in seen)
-    if abs(left) < _SIDE_LOGIT:
-        return None
-    return "left" if left > 0 else "right"
-
-
-def _with_seen_pupil(grey: Grey, eye: Eye) -> Eye | None:
-    """A network without sightings always gives a pupil, so the picture must show its edge."""
-    assert eye.pupil is not None
-    if pupil_edge_shows(grey, eye.pupil, eye.limbus, eye.upper_lid, eye.lower_lid):
-        return eye
-    return replace(eye, pupil=None, masks=eye.masks.without_pupil())
 
 
 def _is_sure(seen: Sighting) -> bool:

@@ -23,6 +23,7 @@ from iriskit.segmentation.neural.lids import fit_lids
 from iriskit.segmentation.neural.merging import merge_predictions
 from iriskit.segmentation.neural.network import Prediction
 from iriskit.segmentation.neural.zoom import Look
+from iriskit.segmentation.pupil_edge import pupil_edge_shows
 
 # Logits, found on the `val` splits. Cut at zero, the opening is a little too wide, and lashes are
 # too thin.
@@ -35,6 +36,7 @@ _FRAME_OVERHANG = 3  # pixels of a map past the frame's edge, so that a mask run
 _PUPIL_SEARCH = 0.045  # iris radii
 _MIN_PUPIL_SEARCH = 2  # pixels of the image
 _MIN_PUPIL_RADIUS = 2  # pixels of the image; a smaller pupil has no edge to be measured by
+_MIN_FAINT_PUPIL_RADIUS = 12  # pixels of the image
 
 
 def read_eye(
@@ -52,7 +54,7 @@ def read_eye(
     """
     close = look.prediction
     limbus = look.limbus
-    pupil = _seen_pupil(look)
+    pupil = _seen_pupil(look, grey)
     if not (pupil or limbus) or (pupil is None and close.sightings is None):
         return None
 
@@ -78,13 +80,20 @@ def read_eye(
     )
 
 
-def _seen_pupil(look: Look) -> Ellipse | None:
-    if look.glimpse.pupil_shows < thresholds.NEURAL_PUPIL_LOGIT:
+def _seen_pupil(look: Look, grey: Grey) -> Ellipse | None:
+    """A faint pupil must be large, and have an edge in the image at its full size."""
+    logit = look.glimpse.pupil_shows
+    if logit < thresholds.NEURAL_FAINT_PUPIL_LOGIT:
         return None
-    pupil = fit_pupil(look.prediction, look.place)
+    pupil = fit_pupil(look.prediction, look.place, look.limbus)
     if pupil is None or pupil.radius < _MIN_PUPIL_RADIUS:
         return None
-    return pupil if look.limbus is None or _lies_within(pupil, look.limbus) else None
+    if look.limbus and not _lies_within(pupil, look.limbus):
+        return None
+    if logit >= thresholds.NEURAL_PUPIL_LOGIT:
+        return pupil
+    is_large = pupil.radius >= _MIN_FAINT_PUPIL_RADIUS
+    return pupil if is_large and pupil_edge_shows(grey, pupil, look.limbus) else None
 
 
 def _lies_within(pupil: Ellipse, limbus: Ellipse) -> bool:
