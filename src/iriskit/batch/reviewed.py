@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from iriskit.batch import layout
-from iriskit.batch.fingerprints import content_checksum
 from iriskit.batch.sources import Source, read_sources
 from iriskit.decisions.decision import Content
 from iriskit.decisions.store import Input, Store
 from iriskit.errors import InvalidFile, InvalidImage
+from iriskit.io.fingerprints import content_checksum
 from iriskit.io.table_writer import as_written
 
 

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from iriskit.batch import layout
-from iriskit.batch.fingerprints import content_checksum, stamp_of
 from iriskit.batch.progress.database import open_to_read
 from iriskit.batch.progress.facts import RunFacts
 from iriskit.errors import InvalidImage
+from iriskit.io.fingerprints import content_checksum, stamp_of
 from iriskit.io.table_writer import as_written
 
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from iriskit.batch import layout
-from iriskit.batch.fingerprints import content_checksum
 from iriskit.batch.options import RunOptions
 from iriskit.batch.outputs import Outputs
 from iriskit.batch.pools import map_chunks, map_videos, suits_whole_videos, with_path_as_given
@@ -16,6 +15,7 @@ from iriskit.batch.video_stretches import Stretch, segment_stretch
 from iriskit.batch.video_task import chunk_task
 from iriskit.errors import InvalidImage, message_of
 from iriskit.io.files import checksum
+from iriskit.io.fingerprints import content_checksum
 from iriskit.io.video import video_writer
 from iriskit.measurements.rows import empty_row
 from iriskit.segmentation.segmenter import eye_not_found

@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from iriskit.batch.fingerprints import content_checksum
 from iriskit.batch.options import RunOptions
 from iriskit.batch.processes import is_called_off
 from iriskit.batch.progress.rows import PackedRows
 from iriskit.batch.video_task import chunk_task
 from iriskit.errors import InvalidImage, message_of
+from iriskit.io.fingerprints import content_checksum
 from iriskit.tracking.chunks import ChunkReader
 
 _SHORTEST = 10_000  # frames; about half a minute's work, which a stop loses

@@ -11,11 +11,11 @@ from operator import itemgetter
 from pathlib import Path
 
 from iriskit.batch import layout
-from iriskit.batch.fingerprints import stamp_of
 from iriskit.batch.progress.database import open_to_read
 from iriskit.batch.progress.facts import RunFacts
 from iriskit.batch.sources import read_sources
 from iriskit.errors import InvalidFile
+from iriskit.io.fingerprints import stamp_of
 from iriskit.measurements.cells import number_of
 
 VIDEO = "video"  # in place of a status

@@ -4,11 +4,11 @@ import threading
 import time
 from functools import cached_property
 
-from iriskit.batch.fingerprints import stamp_of
 from iriskit.batch.reviewed import content_of
 from iriskit.decisions.store import Input
 from iriskit.errors import InvalidFile, InvalidImage, IriskitError
 from iriskit.io.colour import read_rgb
+from iriskit.io.fingerprints import stamp_of
 from iriskit.io.image import images_in
 from iriskit.review.catalogue import VIDEO, Catalogue
 from iriskit.review.frames import Frames, Pixels

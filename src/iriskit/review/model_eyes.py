@@ -4,10 +4,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from iriskit.batch import layout
-from iriskit.batch.fingerprints import stamp_of
 from iriskit.decisions.drawing import DrawnEye
 from iriskit.errors import InvalidFile
 from iriskit.export.results import eye_in_mask_file
+from iriskit.io.fingerprints import stamp_of
 from iriskit.io.image import read_text_field
 from iriskit.masks import labels_png
 from iriskit.measurements.cells import numbers_of

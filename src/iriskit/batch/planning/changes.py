@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from iriskit.batch import layout
-from iriskit.batch.fingerprints import content_checksum
 from iriskit.batch.options import RunOptions, changed_settings
 from iriskit.batch.outputs import Outputs
 from iriskit.batch.planning.refusals import require_readable
 from iriskit.batch.progress.file import ProgressFile
 from iriskit.batch.progress.inputs import InputRecord, Which
 from iriskit.errors import InvalidImage
+from iriskit.io.fingerprints import content_checksum
 from iriskit.io.image import read_raw
 
 

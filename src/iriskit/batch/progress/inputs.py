@@ -8,9 +8,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from iriskit.batch.fingerprints import stamp_of
 from iriskit.batch.progress.database import decoding
 from iriskit.batch.progress.rows import PackedRows, unpack_rows
+from iriskit.io.fingerprints import stamp_of
 from iriskit.io.names import folded_file_name
 from iriskit.measurements.rows import Row, Status
 
