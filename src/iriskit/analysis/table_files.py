@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from iriskit.analysis.tables import Columns
-from iriskit.io.table_writer import _FORMULA_STARTS, write_table
+from iriskit.io.table_writer import FORMULA_STARTS, write_table
 
 _ROWS_AT_ONCE = 10_000  # as Python's values, which take several times an array's memory
 _CLOCK_COLUMNS = ("start_s", "end_s", "onset_s")
@@ -40,4 +40,4 @@ def _cells(column: str, values: NDArray[Any]) -> list[Any]:
 
 def as_text(label: str) -> str:
     """A label that a spreadsheet will not run. The table's own guard suits only paths."""
-    return f"'{label}" if label.lstrip().startswith(_FORMULA_STARTS) else label
+    return f"'{label}" if label.lstrip().startswith(FORMULA_STARTS) else label

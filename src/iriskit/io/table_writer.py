@@ -8,7 +8,7 @@ from typing import TextIO
 
 from iriskit.io.atomic import replacing
 
-_FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts so
+FORMULA_STARTS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts so
 
 
 class Table:
@@ -33,7 +33,7 @@ def _cell(column: str, value: object) -> object:
 def as_written(text: str) -> str:
     """A text as a reader of the table gets it."""
     # Text that starts so is a relative path, or a message that starts with one: "./" keeps it true.
-    if text.lstrip().startswith(_FORMULA_STARTS):
+    if text.lstrip().startswith(FORMULA_STARTS):
         text = f"./{text}"
     return text.encode(errors="backslashreplace").decode()
 
