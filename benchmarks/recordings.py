@@ -1,6 +1,12 @@
-"""Millimetres, blinks and cost on real recordings. The argument is the corpus's `videos`."""
+"""Millimetres, blinks and cost on real recordings. The argument is the corpus's `videos`.
+
+closures.csv is model-labelled, from contact sheets of the frames. It lists each time that the lids
+came down over most of the pupil; a glance up or down is not listed. One that lasts at most a second
+is a blink. The headsets are timed by the tables beside them, as their containers' times are false.
+"""
 
 import argparse
+import csv
 import functools
 import itertools
 import os
@@ -21,6 +27,9 @@ from iriskit.io.image import read_grey
 from iriskit.io.video import read_frames
 
 RATE = 30  # frames a second, of the videos that are made here
+LONG_RATE = 10  # the same of the long ones, so that an hour is 36,000 frames
+LONGEST_BLINK = 1.0  # seconds
+CLOSURES = Path(__file__).with_name("closures.csv")
 HEADSETS = ("headset-1.avi", "headset-2.avi")
 ZOOMS = np.linspace(0.8, 1.2, 10 * RATE)
 TURNS = (0, 0.3, -0.5, 1, -2, 3.3, -5, 8)  # degrees
@@ -28,7 +37,10 @@ TURNS = (0, 0.3, -0.5, 1, -2, 3.3, -5, 8)  # degrees
 
 @functools.cache
 def rows_of(video):
-    return list(iriskit.track(video))
+    timestamps = None
+    if video.name in HEADSETS:
+        timestamps = list(np.loadtxt(video.with_suffix(".csv"), delimiter=",", skiprows=1)[:, 1])
+    return list(iriskit.track(video, timestamps=timestamps))
 
 
 def values(rows, column):
@@ -44,11 +56,63 @@ def scale_spread(video):
     return f"{(high - low) / median:.1%}"
 
 
-def count_blinks(rows):
-    """Those of both eyes at once count as one."""
-    by_frame = itertools.groupby(rows, key=lambda row: row["frame"])
-    is_blink = (any(row["blink"] for row in frame) for _, frame in by_frame)
-    return sum(is_run_of_blinks for is_run_of_blinks, _ in itertools.groupby(is_blink))
+def blinks_in(rows):
+    """The frames of each. Those of both eyes at once count as one."""
+    frames = np.unique([row["frame"] for row in rows if row["blink"]])
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+    return [range(run[0], run[-1] + 1) for run in runs if run.size]
+
+
+def listed_closures(video):
+    with CLOSURES.open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["video"] == video.stem]
+    return [range(int(row["first_frame"]), int(row["last_frame"]) + 1) for row in rows]
+
+
+def blink_outcomes(video):
+    """For each listed or reported blink, its first frame and "found", "missed" or "false"."""
+    rows = rows_of(video)
+    times = {row["frame"]: row["time_s"] for row in rows}
+    reported = blinks_in(rows)
+    for closure in listed_closures(video):
+        if times[closure.stop] - times[closure.start] > LONGEST_BLINK:
+            continue
+        match = next((blink for blink in reported if set(blink) & set(closure)), None)
+        if match:
+            reported.remove(match)  # it cannot also stand for the next
+        yield closure.start, "found" if match else "missed"
+    for blink in reported:
+        yield blink.start, "false"
+
+
+def blink_score(outcomes):
+    found = outcomes.count("found")
+    listed = found + outcomes.count("missed")
+    reported = found + outcomes.count("false")
+    return f"{found} of {listed} found; {found} of {reported} true"
+
+
+def states_in_closures(video):
+    """Of their frames but the first and the last, in which the lids are often still moving."""
+    frames = {frame for closure in listed_closures(video) for frame in closure[1:-1]}
+    states = [row["state"] for row in rows_of(video) if row["frame"] in frames]
+    shares = (states.count(state) / len(states) for state in ("closed", "lost", "open"))
+    return "; ".join(f"{share:.1%}" for share in shares)
+
+
+def print_blink_scores(videos):
+    halves = {"first": [], "second": []}
+    for video in videos:
+        outcomes = list(blink_outcomes(video))
+        print_row(f"blinks in `{video.stem}`", blink_score([kind for _, kind in outcomes]))
+        middle = rows_of(video)[-1]["frame"] / 2
+        for frame, kind in outcomes:
+            halves["first" if frame < middle else "second"].append(kind)
+    for half, kinds in halves.items():
+        print_row(f"blinks in the {half} halves of these", blink_score(kinds))
+    for video in videos:
+        title = f"closed; lost; open, of the listed closures' frames in `{video.stem}`"
+        print_row(title, states_in_closures(video))
 
 
 def warped(grey, degrees=0.0, zoom=1.0):
@@ -74,11 +138,20 @@ def zoom_errors(grey, scratch):
 
 
 def blinks_with_gaps(grey):
-    """With five frames that are black, white, or of the skin in the picture's corner."""
+    """With five frames that are black, white, of the picture's corner, or dark and blotchy."""
     height, width = grey.shape
     skin = cv2.resize(grey[: height // 5, : width // 5], (width, height))
-    for gap in (np.zeros_like(grey), np.full_like(grey, 255), skin):
-        yield count_blinks(iriskit.track([grey] * 10 + [gap] * 5 + [grey] * 10, frame_rate=RATE))
+    gaps = [[gap] * 5 for gap in (np.zeros_like(grey), np.full_like(grey, 255), skin)]
+    gaps.append([covered(grey.shape, seed) for seed in range(5)])
+    for gap in gaps:
+        yield len(blinks_in(iriskit.track([grey] * 10 + gap + [grey] * 10, frame_rate=RATE)))
+
+
+def covered(shape, seed):
+    """What a camera gives under a hand: a little uneven light, and its sensor's noise."""
+    rng = np.random.default_rng(seed)
+    light = cv2.resize(rng.normal(20, 6, (6, 8)), shape[::-1], interpolation=cv2.INTER_CUBIC)
+    return np.clip(light + rng.normal(0, 1, shape), 0, 255).astype(np.uint8)
 
 
 def share_with_a_pupil(rows):
@@ -123,7 +196,8 @@ def seconds_and_megabytes(video):
 
 def print_costs(source, minutes, scratch):
     greys = itertools.cycle(frame.grey for frame in read_frames(source))
-    clip = write_video(scratch / "minute.mp4", itertools.islice(greys, 60 * RATE), RATE)
+    minute = itertools.islice(greys, 60 * LONG_RATE)
+    clip = write_video(scratch / "minute.mp4", minute, LONG_RATE)
     short_time, short_memory = seconds_and_megabytes(looped(clip, minutes // 10, scratch / "a.mp4"))
     long_time, long_memory = seconds_and_megabytes(looped(clip, minutes, scratch / "b.mp4"))
     title = f"{minutes} minutes of video against {minutes // 10}"
@@ -136,16 +210,19 @@ def print_measures(folder, scratch):
         print_row(f"spread of `mm_per_pixel` on `{Path(name).stem}`", scale_spread(folder / name))
     eyes = {
         "three-blinks": next(read_frames(folder / "three-blinks.mp4")).grey,
-        "reflex-left": read_grey(folder / "reflex-left/frame1.jpg")[:896, :1264],  # even, for H.264
+        "reflex-left": read_grey(folder / "reflex-left/frame1.jpg")[192:832, 352:1152],  # the eye
     }
     for name, grey in eyes.items():
         title = f"millimetres of an eye of `{name}` zoomed from 0.8 to 1.2 in ten seconds"
         print_row(f"{title}: file; camera", "; ".join(zoom_errors(grey, scratch)))
-    for name in ("three-blinks.mp4", "mouse.m4v", *HEADSETS, "phone.mp4", "face.mp4"):
-        print_row(f"blinks in `{Path(name).stem}`", count_blinks(rows_of(folder / name)))
+    for name in ("three-blinks.mp4", "mouse.m4v"):
+        print_row(f"blinks in `{Path(name).stem}`", len(blinks_in(rows_of(folder / name))))
+    print_blink_scores([folder / name for name in (*HEADSETS, "phone.mp4", "face.mp4")])
     gaps = blinks_with_gaps(eyes["three-blinks"])
-    print_row("blinks with black; white; eyeless frames", "; ".join(map(str, gaps)))
-    print_row("frames of `mouse` with a pupil", share_with_a_pupil(rows_of(folder / "mouse.m4v")))
+    print_row("blinks with black; white; eyeless; dark frames", "; ".join(map(str, gaps)))
+    mouse = rows_of(folder / "mouse.m4v")
+    print_row("frames of `mouse` with a pupil", share_with_a_pupil(mouse))
+    print_row("frames of `mouse` with a limbus", len(values(mouse, "limbus_x")))
     for name, grey in eyes.items():
         print_row(f"torsion of an eye of `{name}`: largest error, degrees", torsion_error(grey))
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from iriskit import Ellipse
 from iriskit.measurements.rows import Row
 from iriskit.tracking.blinks import mark_blinks
 
@@ -11,6 +12,9 @@ KINDS = {
     "o": ("ok", "open", 0.4),
     "P": ("ok", "partial", 0.8),
     "p": ("ok", "partial", 0.3),
+    "h": ("ok", "partial", 0.7),
+    "m": ("ok", "partial", 0.62),
+    "l": ("ok", "partial", 0.55),
     "c": ("no_eye", "closed", None),
     "-": ("no_eye", "lost", None),
     "x": ("unreadable", "lost", None),
@@ -42,6 +46,9 @@ def blinks_of(rows, eye=0):
         ("O--oO", ".^^.."),  # or rise
         ("oo--o", "....."),  # a narrow eye is not a shutting one
         ("OcocO", ".^^^."),  # one mistaken frame does not make two blinks
+        ("OcppcO", ".^^^^."),
+        ("OcPPcO", ".^.^^."),  # but a pupil that shows for longer does
+        ("OPhmlcclO", "........."),  # a glance down, which the lids follow slowly
         ("cOc", "..."),  # nothing tells how long these last
         ("OcxcO", "....."),
         ("O" + "c" * 15 + "O", "." * 17),
@@ -56,6 +63,12 @@ def test_a_blink_is_a_short_closing_that_was_seen(letters, blinks):
 
 def test_an_eye_cannot_open_and_shut_again_within_one_quick_frame():
     assert blinks_of(mark_blinks(frames("OpOccOO", rate=60))) == ".^^^^.."
+
+
+def test_lids_that_come_down_and_leave_the_pupil_in_view_are_no_blink():
+    pupil = Ellipse(50, 50, 10, 10)
+    with_pupils = ([row._replace(pupil=pupil)] for (row,) in frames("OppO"))
+    assert blinks_of(mark_blinks(with_pupils)) == "...."
 
 
 def test_a_wink_is_that_eyes_blink():

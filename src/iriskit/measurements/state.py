@@ -7,12 +7,16 @@ import numpy as np
 
 from iriskit.eye import Eye
 from iriskit.geometry.shapes import Ellipse, Floats, Parabola
+from iriskit.measurements.openness import openness
 
 State: TypeAlias = Literal["open", "partial", "closed", "lost"]
 
 # The share of a pupil's outline that must show. In real blinks, sizes from less were often off by
 # a tenth or more.
 _LEAST_OUTLINE = 0.65
+# By trial on real blinks: in a slit, a tiny pupil is the sliver of one that the lid covers.
+_SLIT = 0.4  # openness
+_SLIVER = 0.2  # iris radii
 _OUTLINE_POINTS = 48  # a share is then known to 2%
 _USUAL_PUPIL = 0.3  # iris radii, in the daylight in which a dark iris hides its pupil
 
@@ -23,6 +27,10 @@ def state_of(eye: Eye) -> State:
     Where no pupil is seen, the middle of the iris stands in for it.
     """
     place = eye.place
+    share = openness(eye)
+    is_slit = share is not None and share < _SLIT
+    if is_slit and (eye.pupil is None or eye.pupil.a < _SLIVER * place.a):
+        return "partial"
     pupil = eye.pupil or replace(place, a=_USUAL_PUPIL * place.a, b=_USUAL_PUPIL * place.b)
     points = outline_in_view(pupil, eye.upper_lid, eye.lower_lid, eye.masks.shape)
     # Lashes are slow to draw, and hide enough to matter only once their lid has reached the pupil.

@@ -1,5 +1,8 @@
 """The two networks of a tracker: which of them measures an eye, and when to distrust one."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from iriskit.eye import Eye, Sighting
 from iriskit.geometry.shapes import Ellipse
 from iriskit.io.pixels import Grey
@@ -9,6 +12,7 @@ from iriskit.segmentation.neural.engine import NeuralEngine
 _RADIUS_TOLERANCE = 0.08  # pupil radii by which two models, or two frames, may differ; by trial
 _DISTRUST_FRAMES = 60  # for which the fast model is not used after a mistake; more than a chunk
 _PUPIL_SHOWS_ABOVE = 0.6  # openness; under it, a lid commonly hides part of the pupil
+_SEAM_BELOW = 0.8  # iris radii under its centre, as it is the upper lid that moves; by trial
 
 
 def pupils_agree(pupil: Ellipse | None, reference: Ellipse | None) -> bool:
@@ -41,6 +45,13 @@ class ModelPair:
 
     def follow(self, grey: Grey, expected_place: Ellipse) -> Sighting | None:
         return self._follower.track(grey, expected_place)
+
+    def second_looks(self, grey: Grey, expected_place: Ellipse) -> Iterator[Sighting | None]:
+        """What the accurate model sees where `follow` saw nothing, and where lids would meet."""
+        if self._follower is not self._accurate:
+            yield self._accurate.track(grey, expected_place)
+        seam_y = expected_place.y + _SEAM_BELOW * expected_place.radius
+        yield self._accurate.track(grey, replace(expected_place, y=seam_y))
 
     def check(self, grey: Grey, followed: Sighting) -> Sighting | None:
         """An eye from `follow`, or what the accurate model sees there if that differs."""

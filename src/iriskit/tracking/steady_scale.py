@@ -26,7 +26,7 @@ _LONGEST_REACH = 1.0
 _SHORTEST_REACH = 0.25
 _FEWEST_VIEWS = 5  # in the window, so that the first look after a blink does not decide alone
 _PLAY = 0.015  # the share by which a still eye's limbus wavers, and which changes nothing
-_PLAY_PER_SKEW = 1.0  # the further share for each unit of skew beyond the best views'
+_PLAY_PER_SKEW = 2.0  # the further share for each unit of skew beyond the best views'
 _FASTEST_CHANGE = 0.2  # of the size in a second: a head that leans in briskly
 
 

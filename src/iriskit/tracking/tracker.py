@@ -1,29 +1,23 @@
 """`Tracker`: follow eyes from one frame to the next."""
 
+import itertools
 import math
-from dataclasses import replace
-from typing import NamedTuple, Unpack
+from collections.abc import Iterable
+from typing import Unpack
 
-from iriskit.eye import Eye, Sighting, is_another_eye
-from iriskit.geometry.shapes import Ellipse
+from iriskit.eye import Eye, Sighting, is_another_eye, open_eyes
 from iriskit.io.image import ImageSource, read_grey
 from iriskit.io.pixels import Grey
 from iriskit.segmentation.cache import cached_segmenter
 from iriskit.segmentation.neural.engine import NeuralEngine
 from iriskit.segmentation.options import SegmenterOptions
-from iriskit.tracking.eye_numbers import EyeNumbers
+from iriskit.tracking.eye_numbers import OTHER_EYE_DISTANCE, EyeNumbers
 from iriskit.tracking.model_pair import ModelPair, pupil_of, pupils_agree
+from iriskit.tracking.tracks import Track, track_after
 
 _SEARCH_EVERY = 25  # frames between searches for further eyes; about a second
 _LOST_FRAMES = 60  # for which a lost eye is looked for; longer than a blink at usual frame rates
-_FASTEST_GLIDE = 0.1  # iris radii in a frame, by trial; a quicker move is a jump, and may not go on
-
-
-class _Track(NamedTuple):
-    pupil: Ellipse | None  # where it was last seen
-    was_open: bool
-    expected_place: Ellipse  # in the next frame
-    last_seen: int  # in steps of the tracker, which count glances ahead too
+_SECOND_LOOK_FRAMES = 4  # for which the accurate model looks for it too; lids shut in about so many
 
 
 class Tracker:
@@ -40,7 +34,7 @@ class Tracker:
         if isinstance(self._engine, NeuralEngine):
             self._models = ModelPair(self._engine, _fast_engine(options))
         self._eye_numbers = EyeNumbers()
-        self._tracks: dict[int, _Track] = {}  # by the eye's number, the most lately seen first
+        self._tracks: dict[int, Track] = {}  # by the eye's number, the most lately seen first
         self._steps = 0
 
     def __call__(self, frame: ImageSource) -> list[Eye]:
@@ -67,8 +61,9 @@ class Tracker:
             self._models.start_frame(self._steps)
             eyes = self._follow_tracks(self._models, grey, check=check)
             eyes += self._find_others(self._models, grey, eyes, search=search)
+            eyes = [eye for eye in eyes if not _is_corner_of_open_eye(eye, eyes)]
         numbered = self._numbered(eyes)
-        self._update_tracks(numbered)
+        self._update_tracks(numbered, grey)
         self._steps += 1
         return dict(sorted(numbered.items(), key=lambda item: item[1].place.x))
 
@@ -76,26 +71,36 @@ class Tracker:
         """The eyes that are about where they were expected."""
         eyes: list[Sighting] = []
         for track in self._tracks.values():
-            eye = models.follow(grey, track.expected_place)
-            if eye is None or not is_another_eye(eye.place, eyes):
-                continue
-            has_opened_or_shut = isinstance(eye, Eye) != track.was_open
-            if check or has_opened_or_shut or not pupils_agree(pupil_of(eye), track.pupil):
-                eye = models.check(grey, eye)
-            if eye:
+            eye = self._follow(models, grey, track, check=check)
+            if eye and is_another_eye(eye.place, eyes):
                 eyes.append(eye)
         return eyes
+
+    def _follow(
+        self, models: ModelPair, grey: Grey, track: Track, *, check: bool
+    ) -> Sighting | None:
+        eye = models.follow(grey, track.expected_place)
+        if eye and (check or _has_changed(eye, track.seen)):
+            eye = models.check(grey, eye)
+        candidates: Iterable[Sighting | None] = [eye]
+        if self._steps - track.step <= _SECOND_LOOK_FRAMES:
+            candidates = itertools.chain([eye], models.second_looks(grey, track.expected_place))
+        return next((one for one in candidates if one and not track.rules_out(one, grey)), None)
 
     def _find_others(
         self, models: ModelPair, grey: Grey, followed: list[Sighting], *, search: bool
     ) -> list[Sighting]:
         """The eyes elsewhere in the frame, if there is a reason to look for any."""
-        if search or not self._tracks:
-            return models.find_new(grey, followed)
-        if len(followed) < len(self._tracks):
-            diameter = min(2 * track.expected_place.radius for track in self._tracks.values())
-            return models.find_lost(grey, followed, diameter)
-        return []
+        tracks = self._tracks.values()
+        # An iris that has jumped away can leave behind what looks like shut lids.
+        one_has_shut = len(open_eyes(followed)) < len(open_eyes(track.seen for track in tracks))
+        found: list[Sighting] = []
+        if search or not tracks:
+            found = models.find_new(grey, followed)
+        elif len(followed) < len(tracks) or one_has_shut:
+            diameter = min(2 * track.expected_place.radius for track in tracks)
+            found = models.find_lost(grey, followed, diameter)
+        return [eye for eye in found if not any(track.rules_out(eye, grey) for track in tracks)]
 
     def _numbered(self, eyes: list[Sighting]) -> dict[int, Sighting]:
         """In the order given, so that a track which was followed goes before a new one."""
@@ -103,20 +108,35 @@ class Tracker:
         numbers = self._eye_numbers.assign([eye.place for eye in from_the_left])
         return {numbers[from_the_left.index(eye)]: eye for eye in eyes}
 
-    def _update_tracks(self, eyes: dict[int, Sighting]) -> None:
+    def _update_tracks(self, eyes: dict[int, Sighting], grey: Grey) -> None:
         """Move each eye's track to it. The other tracks are lost, and are kept for a time."""
-        tracks = {}
-        for number, eye in eyes.items():
-            expected = _expected_place(eye, self._tracks.get(number))
-            tracks[number] = _Track(pupil_of(eye), isinstance(eye, Eye), expected, self._steps)
+        tracks = {
+            number: track_after(eye, grey, self._steps, self._tracks.get(number))
+            for number, eye in eyes.items()
+        }
         # A lost track costs a search in every frame. So when a camera moves on to the other eye,
-        # the first is given up: no more eyes are looked for than were known at once.
+        # the first is given up: no more eyes are looked for than were known at once. Nor is
+        # a doubtful thing that was seen once, beside an eye.
         for number, track in self._tracks.items():
             has_room = len(tracks) < len(self._tracks)
-            is_recent = self._steps - track.last_seen < _LOST_FRAMES
-            if number not in tracks and has_room and is_recent:
+            is_recent = self._steps - track.step < _LOST_FRAMES
+            is_worth_it = track.is_trusted or not eyes
+            if number not in tracks and has_room and is_recent and is_worth_it:
                 tracks[number] = track
         self._tracks = tracks
+
+
+def _is_corner_of_open_eye(seen: Sighting, eyes: list[Sighting]) -> bool:
+    return not isinstance(seen, Eye) and any(
+        math.dist(seen.place.centre, eye.place.centre) < OTHER_EYE_DISTANCE * eye.place.radius
+        for eye in open_eyes(eyes)
+    )
+
+
+def _has_changed(seen: Sighting, before: Sighting) -> bool:
+    """Whether an eye has opened or shut, or its pupil has leapt in size."""
+    has_opened_or_shut = isinstance(seen, Eye) != isinstance(before, Eye)
+    return has_opened_or_shut or not pupils_agree(pupil_of(seen), pupil_of(before))
 
 
 def _fast_engine(options: SegmenterOptions) -> NeuralEngine | None:
@@ -126,14 +146,3 @@ def _fast_engine(options: SegmenterOptions) -> NeuralEngine | None:
     engine = cached_segmenter(**options | SegmenterOptions(model="fast")).engine
     assert isinstance(engine, NeuralEngine)
     return engine
-
-
-def _expected_place(eye: Sighting, track: _Track | None) -> Ellipse:
-    """The same view of an eye gives the same outlines, so the crop glides on with it."""
-    place = eye.place
-    pupil = pupil_of(eye)
-    if track is None or track.pupil is None or pupil is None:
-        return place
-    if math.dist(track.pupil.centre, pupil.centre) >= _FASTEST_GLIDE * place.radius:
-        return place
-    return replace(place, x=place.x + pupil.x - track.pupil.x, y=place.y + pupil.y - track.pupil.y)
