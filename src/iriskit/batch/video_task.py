@@ -78,11 +78,14 @@ def _add_thumbnail(tracked: TrackedFrame, index: int) -> None:
 
 def _overlays(chunk: Chunk, frames: list[TrackedFrame]) -> list[OverlayFrame]:
     return [
-        OverlayFrame(
-            number,
-            tracked.rows[0].time_s,
-            overlay(tracked.frame.grey, *open_eyes(tracked.sightings)),
-        )
+        OverlayFrame(number, tracked.rows[0].time_s, _drawn(tracked))
         for (number, _), tracked in zip(chunk, frames, strict=True)
         if tracked.frame.grey is not None
     ]
+
+
+def _drawn(tracked: TrackedFrame) -> Picture:
+    frame = tracked.frame
+    pixels = frame.grey if frame.rgb is None else frame.rgb
+    assert pixels is not None
+    return overlay(pixels, *open_eyes(tracked.sightings))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from iriskit.errors import InvalidImage, message_of, needs_extra
 from iriskit.io.atomic import replacing
+from iriskit.io.colour import read_rgb, to_rgb
 from iriskit.io.listing import VIDEO_SUFFIXES
 from iriskit.io.orientation import Orientation
 from iriskit.io.pixels import MAX_PIXELS, Grey
@@ -34,20 +35,21 @@ class Frame(NamedTuple):
     time: float | None  # seconds
     grey: Grey | None  # None where the frame is damaged
     progress: float = 0.0  # about what share of the file lies before it
+    rgb: NDArray[np.uint8] | None = None  # to draw on, if it was asked for; a stack has none
 
 
 def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES or is_stack(path)
 
 
-def read_frames(path: Path) -> Iterator[Frame]:
+def read_frames(path: Path, *, with_rgb: bool = False) -> Iterator[Frame]:
     """Every frame as it is displayed. A folder is a sequence.
 
     A damaged video raises `InvalidImage` after its last frame.
     """
     if path.is_dir():
-        return _read_sequence(path)
-    return _read_file(path)
+        return _read_sequence(path, with_rgb)
+    return _read_file(path, with_rgb)
 
 
 def count_frames(path: Path, expected: int) -> int:
@@ -69,16 +71,16 @@ def _count_packets(path: Path) -> int:
         return sum(packet.size > 0 for packet in container.demux(video=0))
 
 
-def _read_file(path: Path) -> Iterator[Frame]:
+def _read_file(path: Path, with_rgb: bool) -> Iterator[Frame]:
     if is_stack(path):
         for time, grey, progress in read_stack(path):
             yield Frame(time, grey, progress)
         return
     with _open_container(path) as (av, container):
-        yield from _decode(av, container, path)
+        yield from _decode(av, container, path, with_rgb)
 
 
-def _read_sequence(folder: Path) -> Iterator[Frame]:
+def _read_sequence(folder: Path, with_rgb: bool) -> Iterator[Frame]:
     names = frame_names(folder)
     if not names:
         raise InvalidImage(f"{folder} is a folder without images.")
@@ -86,11 +88,13 @@ def _read_sequence(folder: Path) -> Iterator[Frame]:
     for number, name in enumerate(names):
         file = folder / name
         grey = None
+        rgb = None
         try:
             grey = read_frame(file)
+            rgb = read_rgb(file) if with_rgb else None
         except (InvalidImage, OSError) as error:
             first_failure = first_failure or message_of(error, file)
-        yield Frame(None, grey, number / len(names))
+        yield Frame(None, grey, number / len(names), rgb)
     if first_failure:
         raise InvalidImage(f"{folder} has frames that cannot be read. {first_failure}")
 
@@ -117,7 +121,7 @@ def _import_av(what_needs_it: str) -> Any:
     return av
 
 
-def _decode(av: Any, container: Any, path: Path) -> Iterator[Frame]:
+def _decode(av: Any, container: Any, path: Path, with_rgb: bool) -> Iterator[Frame]:
     stream = container.streams.video[0]
     # By default a decoder patches a damaged frame with the one before.
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "crccheck"}
@@ -152,9 +156,11 @@ def _decode(av: Any, container: Any, path: Path) -> Iterator[Frame]:
             if orientation is None:
                 orientation = _orientation(picture)
             grey = None
+            rgb = None
             if not is_damaged:
                 grey = orientation.apply(_grey(picture, reformatter)).copy()
-            yield Frame(clock.next_time(picture), grey, progress)
+                rgb = to_rgb(orientation.apply(_colours(picture))) if with_rgb else None
+            yield Frame(clock.next_time(picture), grey, progress, rgb)
     if not frame_count:
         raise InvalidImage(f"{path} holds no frame that can be decoded.")
     if clock.ends_early():
@@ -171,9 +177,16 @@ def _grey(picture: Any, reformatter: Any) -> Grey:
         luma = picture.planes[0]
         padded_rows = np.frombuffer(luma, np.uint8).reshape(-1, luma.line_size)
         return padded_rows[:, : luma.width]
-    is_deep = picture.format.components[0].bits > 8
-    pixel_format = "gray16le" if is_deep else "gray"
+    pixel_format = "gray16le" if _is_deep(picture) else "gray"
     return reformatter.reformat(picture, format=pixel_format, threads=1).to_ndarray()
+
+
+def _colours(picture: Any) -> Any:
+    return picture.to_ndarray(format="rgb48le" if _is_deep(picture) else "rgb24")
+
+
+def _is_deep(picture: Any) -> bool:
+    return bool(picture.format.components[0].bits > 8)
 
 
 def _orientation(picture: Any) -> Orientation:

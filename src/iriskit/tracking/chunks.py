@@ -33,8 +33,9 @@ class ChunkReader:
     Where the file is damaged they end, and `failure` says why: the frames before that still count.
     """
 
-    def __init__(self, path: Path, start: int = 0) -> None:
-        self._frames = itertools.islice(enumerate(read_frames(path)), start, None)
+    def __init__(self, path: Path, start: int = 0, *, with_rgb: bool = False) -> None:
+        frames = read_frames(path, with_rgb=with_rgb)
+        self._frames = itertools.islice(enumerate(frames), start, None)
         self.failure: InvalidImage | OSError | None = None
 
     def __iter__(self) -> Iterator[Chunk]:
@@ -43,7 +44,7 @@ class ChunkReader:
         try:
             for number, frame in self._frames:
                 chunk.append((number, frame))
-                if frame.grey is not None:
+                if frame.grey is not None:  # not `rgb`, or overlays would change the chunks
                     size += frame.grey.nbytes
                 if len(chunk) == _CHUNK_FRAMES or size > _CHUNK_BYTES:
                     yield chunk
