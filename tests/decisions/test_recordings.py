@@ -55,6 +55,12 @@ def test_a_shut_eye_has_no_size():
     assert second_frame(eyes, rows, rows, "state") == {"0": "open", "1": "closed"}
 
 
+def test_opening_one_of_two_shut_eyes_makes_no_third():
+    first = [cells(0, LEFT), cells(1, RIGHT)]
+    eyes = DrawnEye(), DrawnEye(), drawn(LEFT, 6)
+    assert second_frame(eyes, first, [cells(0), cells(1)], "state") == {"0": "open", "1": "closed"}
+
+
 def test_a_moved_pupil_has_no_gaze():
     rows = [cells(0, LEFT, gaze_x_degrees=4.0)]
     assert second_frame((drawn(LEFT, 5),), rows, rows, "gaze_x_degrees") == {"0": "4.0"}

@@ -52,6 +52,37 @@ def test_a_lid_that_was_too_low_gives_the_pupil_back():
     assert np.array_equal(eye.labels(SHAPE), PLAIN.labels(SHAPE))
 
 
+@pytest.mark.parametrize("part", ["upper_lid", "lower_lid"])
+def test_a_lid_moves_the_sclera_only_as_far_as_it_is_drawn(part):
+    labels = PLAIN.labels(SHAPE)
+    labels[30:90, 111:160] = SCLERA  # of an eye that looks aside; both parabolas run through it
+    whole = after(PLAIN, do="labels", png=base64.b64encode(labels_png(labels)).decode())
+    eye = after(whole, do="set", part=part, shape=vars(getattr(PLAIN, part)))
+    assert np.array_equal(eye.labels(SHAPE)[:, 120:], labels[:, 120:])
+    assert label(eye, 115, 32 if part == "upper_lid" else 88) == BACKGROUND
+
+
+def test_a_raised_lid_uncovers_sclera():
+    labels = PLAIN.labels(SHAPE)
+    labels[50:60, 111:130] = SCLERA
+    whole = after(PLAIN, do="labels", png=base64.b64encode(labels_png(labels)).decode())
+    eye = after(whole, do="set", part="upper_lid", shape=vars(Parabola(80, 25, 0.01)))
+    assert label(eye, 115, 35) == SCLERA
+
+
+@pytest.mark.parametrize("place", [None, PLAIN.limbus])
+def test_an_added_eye_replaces_the_one_that_was_taken_for_shut(place):
+    eye = after(DrawnEye(shut_at=place, side="left"), do="add", centre=[80, 50], edge=[110, 50])
+    assert eye.limbus.radius == 30
+    assert eye.side == "left"
+
+
+def test_giving_a_side_does_not_make_the_outlines_a_persons():
+    eye = after(PLAIN, do="side", side="right")
+    assert eye.side == "right"
+    assert not eye.is_edited
+
+
 def test_moving_the_limbus_keeps_the_sclera_and_the_lashes():
     labels = painted(PLAIN, "eyelashes", np.array([[60, 55]]), 2, SHAPE).labels(SHAPE)
     labels[50:60, 111:130] = SCLERA

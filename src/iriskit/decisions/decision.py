@@ -4,6 +4,7 @@ A *picture* is a still image, one image of a record, or a frame of a video. It i
 and by its `place` in that, from 0.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -47,3 +48,8 @@ class Span(NamedTuple):
     first: int
     last: int  # included
     kind: SpanKind
+
+
+def kinds_by_frame(spans: Iterable[Span]) -> dict[int, SpanKind]:
+    """Of the frames that lie in any of these spans, which go from the oldest."""
+    return {frame: span.kind for span in spans for frame in range(span.first, span.last + 1)}

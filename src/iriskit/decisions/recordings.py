@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from iriskit.decisions.decision import Decision, Span, SpanKind
+from iriskit.decisions.decision import Decision, Span, kinds_by_frame
 from iriskit.decisions.drawing import DrawnEye
 from iriskit.geometry.shapes import Ellipse
 from iriskit.measurements.cells import number_of, numbers_of
@@ -31,9 +31,7 @@ class ReviewedRecording:
 
     def __init__(self, decisions: Mapping[int, Decision], spans: Sequence[Span]) -> None:
         self._decisions = decisions
-        self._kinds: dict[int, SpanKind] = {}  # by frame
-        for span in spans:
-            self._kinds.update(dict.fromkeys(range(span.first, span.last + 1), span.kind))
+        self._kinds = kinds_by_frame(spans)
         self._last_seen: dict[str, Cells] = {}  # by the eye's number
 
     def rows_of(self, frame: int, rows: list[Cells]) -> list[Cells]:
@@ -87,10 +85,14 @@ class ReviewedRecording:
             is_free = index not in numbers and number not in numbers.values()
             if is_free and distance < _OTHER_EYE_DISTANCE:
                 numbers[index] = number
-        for index in range(len(eyes)):
-            if index not in numbers:
-                candidates = itertools.chain(present, map(str, itertools.count()))
-                numbers[index] = next(one for one in candidates if one not in numbers.values())
+        for index in sorted(range(len(eyes)), key=lambda index: eyes[index].place is None):
+            if index in numbers:
+                continue
+            candidates = itertools.chain(present, map(str, itertools.count()))
+            number = next(one for one in candidates if one not in numbers.values())
+            # A shut eye without a place, for which no number is left, was drawn anew.
+            if eyes[index].place or number in present or not numbers:
+                numbers[index] = number
         return {number: eyes[index] for index, number in numbers.items()}
 
     def _row_of(self, eye: DrawnEye, shape: tuple[int, int], row: Cells) -> Cells:

@@ -30,15 +30,28 @@ def edited(eyes: list[DrawnEye], edit: Fields, shape: tuple[int, int]) -> list[D
     if kind == "add":
         if len(eyes) >= _MOST_EYES:
             raise BadRequest(f"A picture can hold {_MOST_EYES} eyes.")
-        return [*eyes, _new_eye(edit, shape)]
+        return _with_added(eyes, _new_eye(edit, shape))
     if kind == "shut" and not eyes:
         return [DrawnEye(is_edited=True)]
     if not eyes:
         raise BadRequest("There is no eye to edit. Add one first.")
     index = fields.whole_number(edit, "eye", most=len(eyes) - 1)
-    changed = [] if kind == "remove" else [_changed(eyes[index], kind, edit, shape)]
-    changed = [replace(eye, is_edited=True, confidence=None) for eye in changed]
-    return [*eyes[:index], *changed, *eyes[index + 1 :]]
+    if kind == "remove":
+        return [*eyes[:index], *eyes[index + 1 :]]
+    if kind == "side":  # its outlines and masks are still those of whoever made them
+        changed = replace(eyes[index], side=fields.choice(edit, "side", (*SIDES, None)))
+    else:
+        changed = replace(_changed(eyes[index], kind, edit, shape), is_edited=True, confidence=None)
+    return [*eyes[:index], changed, *eyes[index + 1 :]]
+
+
+def _with_added(eyes: list[DrawnEye], added: DrawnEye) -> list[DrawnEye]:
+    """It replaces a shut eye at its place, or a lone one whose place is not known."""
+    for eye in eyes:
+        is_same = painting.overlap(eye.place, added.place) if eye.place else len(eyes) == 1
+        if eye.is_shut and is_same:
+            return [*(other for other in eyes if other is not eye), replace(added, side=eye.side)]
+    return [*eyes, added]
 
 
 def _new_eye(edit: Fields, shape: tuple[int, int]) -> DrawnEye:
@@ -54,10 +67,8 @@ def _new_eye(edit: Fields, shape: tuple[int, int]) -> DrawnEye:
 def _changed(eye: DrawnEye, kind: str, edit: Fields, shape: tuple[int, int]) -> DrawnEye:
     if kind == "shut":
         return DrawnEye(shut_at=eye.place, side=eye.side)
-    if kind == "side":
-        return replace(eye, side=fields.choice(edit, "side", (*SIDES, None)))
     if eye.is_shut:
-        raise BadRequest("This eye is shut. To outline it, remove it and add an open one.")
+        raise BadRequest("This eye is shut. To outline it, add an open one in its place.")
     if kind == "paint":
         return _painted(eye, edit, shape)
     if kind == "labels":

@@ -9,7 +9,7 @@ import numpy as np
 
 from iriskit.decisions.drawing import DrawnEye
 from iriskit.geometry.regions import Between, Bitmap
-from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask, Parabola
+from iriskit.geometry.shapes import LID_SPAN, Box, Ellipse, Floats, Mask, Parabola, to_frame
 from iriskit.masks import (
     BACKGROUND,
     IRIS,
@@ -27,7 +27,8 @@ CLASSES = {"background": BACKGROUND, "sclera": SCLERA, "iris": IRIS, "pupil": PU
 NOISE = {"eyelashes": LASH, "reflections": REFLECTION}
 BRUSHES = (*CLASSES, *NOISE, "clean")  # the last takes lashes and reflections off
 
-_LID_REACH = 2  # iris radii above and below the centre; no lid lies farther off
+_LID_REACH = 2  # iris radii from the centre; no lid lies farther off
+_LID_MARGIN = 0.2  # iris radii, within which a mask is more exact than a lid; by trial
 
 
 @dataclass
@@ -78,7 +79,7 @@ def with_part(eye: DrawnEye, part: str, outline: Shape | None, shape: tuple[int,
     """With one outline changed. What that does not bear on stays as it was found or painted."""
     change: dict[str, Any] = {part: outline}
     new = replace(eye, **change)
-    if not _overlap(eye.place, new.place):  # the old lids and masks are of another place
+    if not overlap(eye.place, new.place):  # the old lids and masks are of another place
         return from_shapes(replace(new, upper_lid=None, lower_lid=None), shape)
     regions = _Regions.of(eye, shape)
     if part == "pupil":
@@ -98,32 +99,49 @@ def with_part(eye: DrawnEye, part: str, outline: Shape | None, shape: tuple[int,
 
 
 def _move_lid(regions: _Regions, eye: DrawnEye, *, is_upper: bool) -> None:
-    """The lid becomes the edge of its half of the opening."""
-    assert eye.place
-    shape = regions.opening.shape
+    """The lid becomes the edge of its half of the opening, as far as it is drawn.
+
+    Beyond that, a parabola would cut through the sclera of an eye that looks aside.
+    """
+    place = eye.place
+    assert place
+    reach = _LID_REACH * place.a
+    box = Ellipse(place.x, place.y, reach, reach).bounds.within(Box.of(regions.opening.shape))
+    x, y = box.grid()
     lid = eye.upper_lid if is_upper else eye.lower_lid
-    x, y = Box.of(shape).grid()
-    within_reach = _inside(eye.place, shape)
-    if lid and eye.limbus and not eye.on_iris_only:  # the sclera follows, from corner to corner
-        old = Box.of_mask(regions.opening)
-        is_near = np.abs(y - eye.place.y) < _LID_REACH * eye.place.radius
-        within_reach |= (x >= old.left) & (x < old.right) & is_near
-    # Up to the other lid, since this one may have lain past the centre.
-    own_half = y < eye.place.y if is_upper else y > eye.place.y
     other_lid = eye.lower_lid if is_upper else eye.upper_lid
-    beyond_half = _far_from(other_lid, eye.place, x, y)
-    gained = _between_lids(eye, shape) & within_reach & (own_half | beyond_half) & ~regions.opening
-    own_side = Between(lid if is_upper else None, None if is_upper else lid, Box.of(shape))
-    regions.opening = (regions.opening & own_side.raster(Box.of(shape))) | gained
-    regions.disc |= gained & _inside(eye.limbus, shape)
-    regions.pupil |= gained & _inside(eye.pupil, shape)
+    opening = regions.opening[box.slices]  # a view
+    in_place = place.raster(box)
+    is_along = _along(lid, place, x, y) | in_place
+
+    may_open = in_place.copy()
+    if lid and eye.limbus and not eye.on_iris_only:  # the sclera follows, up to its corners
+        may_open |= is_along & opening.any(axis=0)
+    own_half = y < place.y if is_upper else y > place.y
+    # Up to the other lid, since this one may have lain past the centre.
+    beyond_half = in_place & _far_from(other_lid, place, x, y)
+    between_lids = Between(eye.upper_lid, eye.lower_lid, box).raster(box)
+    gained = between_lids & may_open & (own_half | beyond_half) & ~opening
+
+    if lid:
+        is_covered = lid.below(x, y) <= 0 if is_upper else lid.below(x, y) >= 0
+        opening &= ~(is_covered & is_along)
+    opening |= gained
+    for region, outline in ((regions.disc, eye.limbus), (regions.pupil, eye.pupil)):
+        if outline:
+            region[box.slices] |= gained & outline.raster(box)
 
 
-def _far_from(lid: Parabola | None, place: Ellipse, x: Floats, y: Floats) -> Mask:
-    """The eye's pixels, but for those along this lid, where the mask is more exact than it."""
-    margin = 0.2 * place.radius  # by trial
-    is_inside = place.reach(x, y) < 1
-    return is_inside if lid is None else is_inside & (np.abs(lid.below(x, y)) > margin)
+def _along(lid: Parabola | None, place: Ellipse, x: Floats, y: Floats) -> Mask | bool:
+    """The pixels above and below the part of a lid that is drawn."""
+    if lid is None:
+        return False
+    sideways, _ = to_frame(x, y, place.centre, lid.angle)
+    return np.abs(sideways) <= LID_SPAN * place.radius
+
+
+def _far_from(lid: Parabola | None, place: Ellipse, x: Floats, y: Floats) -> Mask | bool:
+    return lid is None or np.abs(lid.below(x, y)) > _LID_MARGIN * place.radius
 
 
 def painted(
@@ -155,10 +173,12 @@ def _inside(outline: Ellipse | None, shape: tuple[int, ...]) -> Mask:
 
 
 def _between_lids(eye: DrawnEye, shape: tuple[int, ...]) -> Mask:
-    return Between(eye.upper_lid, eye.lower_lid, Box.of(shape)).raster(Box.of(shape))
+    """Only around the iris, since the lids' outlines say nothing of the sclera."""
+    assert eye.place
+    return Between(eye.upper_lid, eye.lower_lid, eye.place.bounds).raster(Box.of(shape))
 
 
-def _overlap(one: Ellipse | None, other: Ellipse | None) -> bool:
+def overlap(one: Ellipse | None, other: Ellipse | None) -> bool:
     assert one
     assert other
     return math.dist(one.centre, other.centre) < max(one.radius, other.radius)
