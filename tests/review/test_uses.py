@@ -48,6 +48,13 @@ def test_every_export_honours_decisions(decide, cli, table, kind):
     assert not list(Path("x").rglob("two*"))
 
 
+def test_origins_name_the_files_of_an_osiris_export(decide, cli, table):
+    decide(ONE, "accept")
+    cli("export", "osiris", "results", "--out", "x")
+    stems = {row["stem"] for row in table("x/origins.csv")}
+    assert {f"{stem}_para.txt" for stem in stems} == {file.name for file in Path("x").glob("*.txt")}
+
+
 def test_coco_has_the_corrected_mask_and_its_origin(decide, resized_pupil, cli):
     decide(ONE, resized_pupil(ONE, 8))
     cli("export", "coco", "results", "--out", "x")
@@ -87,6 +94,24 @@ def test_shut_and_missing_eyes_have_their_states(decide):
     decide(BLANK, "accept")
     states = {sample.image.name: sample.state for sample in samples()}
     assert states == {"one.png": "", Path(ODD).name: CLOSED, "blank.png": NO_EYE}
+
+
+def test_a_shut_eye_is_learnt_once_it_has_a_place(decide):
+    decide(ONE, "accept")
+    decide(BLANK, {"do": "shut"})
+    assert [sample.image.name for sample in samples()] == ["one.png"]
+    decide(BLANK, ADD | {"edge": [170, 120]}, {"do": "shut"})
+    _, shut = samples()
+    assert shut.state == CLOSED
+    assert shut.read_image().shape == pytest.approx((120, 120), abs=4)
+
+
+def test_inputs_that_were_moved_and_segmented_again_are_learnt(decide, cli):
+    decide(ONE, "accept")
+    Path("in/a").rename("elsewhere")
+    cli("segment", "elsewhere", "--out", "results", "--overwrite")
+    (sample,) = samples()
+    assert sample.image == Path("elsewhere/one.png").absolute()
 
 
 def test_each_of_two_eyes_is_a_sample_without_the_other(decide):

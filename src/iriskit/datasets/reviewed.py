@@ -9,15 +9,15 @@ from pathlib import Path
 
 from iriskit.datasets.sample import CLOSED, NO_EYE, Sample
 from iriskit.datasets.sides import side_named
-from iriskit.decisions.decision import Decision
+from iriskit.decisions.decision import Content, Decision, kinds_by_frame
 from iriskit.decisions.drawing import DrawnEye
 from iriskit.decisions.store import Input, Store
 from iriskit.errors import InvalidFile, InvalidImage
 from iriskit.geometry.shapes import Box, Ellipse, Mask
-from iriskit.io.files import checksum, require_file
+from iriskit.io.fingerprints import content_checksum
 from iriskit.io.image import images_in, read_grey
 from iriskit.io.pixels import Grey
-from iriskit.io.sequences import sequence_checksum
+from iriskit.io.tables import read_table
 from iriskit.io.video import read_frames
 
 # Iris radii from an eye's middle to the edges of its crop. Training takes the picture of a shut eye
@@ -28,21 +28,20 @@ _SHUT_EYE_REACH = 3
 def read_reviewed(results: Path, set_name: str, problems: list[str]) -> list[Sample]:
     """A sample for each eye, and for each picture without one. None has a split."""
     store = Store(results)
+    kept = {source: found for source in store.inputs() if (found := _to_learn(store, source))}
+    lost = {source.content for source in kept if _content_at(source.path) != source.content}
+    moved = _listed_paths(results, lost)
     samples: list[Sample] = []
-    for source in store.inputs():
-        decisions = store.decisions(source.content)
-        kept = {place: one for place, one in decisions.items() if not one.is_rejected}
-        if source.is_video:
-            kept = _outside_bad_spans(kept, store, source)
-        if not kept:
-            continue
-        if _is_unchanged(source):
-            samples += _samples_of_input(source, kept, set_name)
-        else:
+    for source, decisions in kept.items():
+        if source.content in lost and source.content not in moved:
             problems.append(
                 f"{source.path} has moved or changed since it was reviewed. Put it back, or "
-                f"segment again and run: iriskit review {results} --prune"
+                "segment it where it lies and run this from the same folder. If it is gone for "
+                f"good, segment again and run: iriskit review {results} --prune"
             )
+            continue
+        path = moved.get(source.content, source.path)
+        samples += _samples_of_input(source._replace(path=path), decisions, set_name)
     if not problems and not any(sample.is_labelled for sample in samples):
         raise InvalidFile(
             f"{results} is a folder of results in which no open eye is accepted or corrected. "
@@ -51,26 +50,32 @@ def read_reviewed(results: Path, set_name: str, problems: list[str]) -> list[Sam
     return samples
 
 
-def _outside_bad_spans(
-    decisions: dict[int, Decision], store: Store, source: Input
-) -> dict[int, Decision]:
-    spans = store.spans(source.content)
-
-    def is_bad(frame: int) -> bool:
-        kinds = [span.kind for span in spans if span.first <= frame <= span.last]
-        return kinds[-1:] == ["bad"]
-
-    return {frame: decision for frame, decision in decisions.items() if not is_bad(frame)}
+def _to_learn(store: Store, source: Input) -> dict[int, Decision]:
+    """By place."""
+    kinds = kinds_by_frame(store.spans(source.content)) if source.is_video else {}
+    return {
+        place: decision
+        for place, decision in store.decisions(source.content).items()
+        if not decision.is_rejected and kinds.get(place) != "bad"
+    }
 
 
-def _is_unchanged(source: Input) -> bool:
+def _listed_paths(results: Path, wanted: set[Content]) -> dict[Content, Path]:
+    """Where the run's table has these inputs, which may have been moved and segmented again."""
+    table = results / "results.csv"
+    if not wanted or not table.exists():
+        return {}
+    names = {content.name for content in wanted}
+    files = {row["file"] for _, row in read_table(table, "file")}
+    paths = [Path(file).absolute() for file in sorted(files) if Path(file).name in names]
+    return {content: path for path in paths if (content := _content_at(path)) in wanted}
+
+
+def _content_at(path: Path) -> Content | None:
     try:
-        if source.path.is_dir():
-            return sequence_checksum(source.path) == source.content.checksum
-        require_file(source.path)
-        return checksum(source.path) == source.content.checksum
+        return Content(path.name, content_checksum(path))
     except (InvalidImage, OSError):
-        return False
+        return None
 
 
 def _samples_of_input(
@@ -125,11 +130,14 @@ def _samples_of_picture(
 
 
 def _box_of(eye: DrawnEye, decision: Decision) -> Box | None:
-    """The part of the picture that shows this eye alone. None for a shut one that lies anywhere."""
+    """The part of the picture that shows this eye alone. None for a shut one that lies anywhere.
+
+    Such a picture may be a whole face, which must not be learnt as one shut eye.
+    """
+    if eye.place is None:
+        return None
     frame = Box.of(decision.shape)
     others = [other.place for other in decision.eyes if other is not eye]
-    if eye.place is None:
-        return None if others else frame
     x, y = eye.place.centre
     near = _SHUT_EYE_REACH * eye.place.radius
     reach = near if eye.is_shut else math.inf

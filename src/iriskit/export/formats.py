@@ -8,7 +8,7 @@ from typing import TypeAlias
 from iriskit.batch import layout
 from iriskit.export.coco import write_coco
 from iriskit.export.iso import IsoOptions, write_iso
-from iriskit.export.osiris import write_osiris
+from iriskit.export.osiris import with_flat_stems, write_osiris
 from iriskit.export.results import Outcome, Result, missing_image
 from iriskit.export.unwrapped import write_unwrapped
 from iriskit.io.atomic import write_whole
@@ -34,6 +34,8 @@ def write_export(
     needs_images = kind != "osiris"
     if needs_images and not any(result.image.exists() for result in results):
         raise missing_image(results[0].image)
+    if kind == "osiris":
+        results = with_flat_stems(results)
     write_whole(out / layout.EXPORT_MARKER, b"")
     return _noting_origins(writers[kind](results, out), results, out)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -21,16 +22,16 @@ _CONTOUR_POINTS = 64  # on each outline; OSIRIS reads the number from the file
 
 
 def write_osiris(results: list[Result], out: Path) -> Iterator[Outcome]:
-    """OSIRIS's mask and parameter files, all in one folder.
+    """OSIRIS's mask and parameter files, for results `with_flat_stems`.
 
     OSIRIS finds them by an image's name alone. An eye that cannot have that name gets a copy of its
     image under the one that it has. So does each eye of a record, which OSIRIS cannot read.
     """
-    names = _flat_names(results)
-    return for_each(lambda result: _export_image(result, names[result.stem], out), results)
+    return for_each(partial(_export_image, out=out), results)
 
 
-def _export_image(result: Result, name: str, out: Path) -> list[LeftOut]:
+def _export_image(result: Result, out: Path) -> list[LeftOut]:
+    name = result.stem
     eyes = {}
     left_out = []
     for eye_suffix in result.eye_suffixes:
@@ -66,13 +67,13 @@ def _osiris_stem(image: Path) -> str:
     return PureWindowsPath(image).name.rsplit(".", 1)[0]
 
 
-def _flat_names(results: list[Result]) -> dict[str, str]:
-    """A name for each result's stem. Of images that share one, none keeps it."""
+def with_flat_stems(results: list[Result]) -> list[Result]:
+    """Named for one folder, as OSIRIS would. Of images that share a name, none keeps it."""
     uses: Counter[str] = Counter()
     for result in results:
         uses.update(_wanted_names(result))
     taken = set(uses)
-    names = {}
+    renamed = []
     for result in results:
         name = _osiris_stem(result.image)
         is_shared = any(uses[wanted] > 1 for wanted in _wanted_names(result))
@@ -80,8 +81,8 @@ def _flat_names(results: list[Result]) -> dict[str, str]:
             with_folders = result.stem.replace("/", "_")
             name = layout.free_name((with_folders,), lambda free: folded(free) in taken)
             taken.add(folded(name))
-        names[result.stem] = name
-    return names
+        renamed.append(result._replace(stem=name))
+    return renamed
 
 
 def _wanted_names(result: Result) -> list[str]:
