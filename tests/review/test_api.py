@@ -44,6 +44,7 @@ def test_misses_come_first_and_then_the_least_sure(run, table):
     [
         ({"folder": "in/a"}, [ONE]),
         ({"name": "ZOE\N{COMBINING DIAERESIS}"}, [ODD]),
+        ({"name": "zoe  &co"}, [ODD]),
         ({"status": "video"}, [VIDEO]),
         ({"below": "0.3"}, ["in/blank.png"]),
         ({"decision": "rejected"}, [TWO]),

@@ -70,6 +70,19 @@ def test_keys_decide_go_on_and_undo(page, look):
     assert look(ODD)["decision"] is None
 
 
+def test_an_undo_too_many_leaves_earlier_work(page, decide, look):
+    decide(ONE, "accept")
+    page.reload()
+    choose(page, ONE)
+    page.keyboard.press("l")
+    saved(page)
+    page.keyboard.press("z")
+    expect(page.locator("#verdict")).to_have_text("accepted")
+    page.keyboard.press("z")
+    saved(page)
+    assert look(ONE)["decision"] == "accepted"
+
+
 def test_an_eye_is_added_dragged_painted_and_nudged(page, look):
     def eye():
         return look("in/blank.png")["eyes"][0]

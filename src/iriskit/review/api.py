@@ -130,6 +130,7 @@ def marks(run: OpenRun, request: Fields) -> Json:
 
 def add_span(run: OpenRun, request: Fields) -> Json:
     source = _same_input(run, request)
+    source.require_unchanged()
     last = fields.whole_number(request, "last", most=source.trace.frame_count - 1)
     first = fields.whole_number(request, "first", most=last)
     kind = fields.choice(request, "kind", get_args(SpanKind))
@@ -149,9 +150,8 @@ def _place(request: Fields) -> int:
 
 
 def _same_input(run: OpenRun, request: Fields) -> OpenInput:
-    """The input, if it still has the content that the page was told of."""
+    """The input, if the run still has the content that the page was told of."""
     source = run.open(fields.text(request, "file"))
-    source.require_unchanged()
     if fields.text(request, "content") != str(source.input.content.checksum):
         raise Stale
     return source

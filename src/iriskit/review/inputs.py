@@ -37,7 +37,7 @@ class OpenInput:
         self._lock = threading.RLock()
         self._checked_until = 0.0
         self._frames: Frames | None = None
-        self._last_read: tuple[int, Pixels] | None = None
+        self._last_read: dict[int, Pixels] = {}  # at most one, by its place
         if first.status == "unreadable" and not self._source.frames:
             reason = catalogue.cells(first.ranges)[0].get("message")
             raise InvalidImage(reason or f"{file} cannot be read.")
@@ -81,12 +81,12 @@ class OpenInput:
     def pixels(self, place: int) -> Pixels:
         self._require_place(place)
         with self._lock:
-            self.require_unchanged()
-            if self._last_read is None or self._last_read[0] != place:
-                pixels = self._read(place)
+            try:
+                pixels = self._last_read[place] if place in self._last_read else self._read(place)
+            finally:  # afterwards, it also covers a change meanwhile, and explains a failure
                 self.require_unchanged()
-                self._last_read = place, pixels
-            return self._last_read[1]
+            self._last_read = {place: pixels}
+            return pixels
 
     def close(self) -> None:
         with self._lock:

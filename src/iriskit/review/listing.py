@@ -1,10 +1,12 @@
 """Sort and filter the list of pictures."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 from iriskit.io.names import folded
 from iriskit.review.catalogue import VIDEO, Catalogue, Entry
@@ -16,6 +18,7 @@ SORTS = ("least_sure", "most_sure", "name", "folder", "status", "decision")
 _DECISIONS = (UNDECIDED, "corrected", "rejected", "accepted", MARKED)  # in the order of sorting
 # In place of a confidence. A miss is the least sure result of all; the others go last.
 _SURENESS = {"no_eye": 0.0, VIDEO: 2.0, "unreadable": 3.0}
+_ACCENTS = re.compile("[\u0300-\u036f]")  # Unicode's combining diacritical marks
 _PAGE = 100  # entries
 _MOST_FOLDERS = 500  # that are offered. Any other is found as a part of a name.
 
@@ -92,7 +95,7 @@ class Listing:
         if query.folder:
             starts = f"{query.folder}/", f"{query.folder}\\"
             filters.append(lambda index: entries[index].file.startswith(starts))
-        if part := _searchable(query.name).strip():
+        if part := _searchable(query.name):
             filters.append(lambda index: part in self._folded_paths[index])
         if (below := query.below) is not None:
             filters.append(lambda index: _sureness(entries[index]) < below)
@@ -104,7 +107,9 @@ def _sureness(entry: Entry) -> float:
 
 
 def _searchable(path: str) -> str:
-    return folded(path).replace("\\", "/")
+    """As in the report's search, accents and spaces make no difference."""
+    plain = path.lower() if path.isascii() else _ACCENTS.sub("", normalize("NFD", folded(path)))
+    return "".join(plain.split()).replace("\\", "/")
 
 
 def _folder_of(entry: Entry) -> str:

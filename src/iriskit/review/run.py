@@ -2,9 +2,11 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Collection
 from pathlib import Path
 
 from iriskit.batch.reviewed import contents_among
+from iriskit.decisions.decision import Content
 from iriskit.decisions.store import Input, Store
 from iriskit.review.catalogue import Catalogue
 from iriskit.review.inputs import OpenInput
@@ -41,7 +43,7 @@ class OpenRun:
         inputs = {source.content: source for source in self.store.inputs()}
         verdicts = self.store.verdicts()
         found: dict[tuple[str, int], str] = {}
-        for file, content in contents_among(self._catalogue.sources, inputs).items():
+        for file, content in self._files_with(inputs).items():
             by_place = {0: MARKED} if inputs[content].is_video else verdicts.get(content, {})
             found.update({(file, place): verdict for place, verdict in by_place.items()})
         return found
@@ -59,6 +61,14 @@ class OpenRun:
             while self._open:
                 self._open.popitem()[1].close()
 
+    def _files_with(self, wanted: Collection[Content]) -> dict[str, Content]:
+        """Each content is looked for once, since that asks the disk about all files of its name."""
+        with self._lock:
+            new = set(wanted) - self._looked_for
+            self._contents |= contents_among(self._catalogue.sources, new)
+            self._looked_for |= new
+            return {file: content for file, content in self._contents.items() if content in wanted}
+
     def _refresh(self) -> None:
         if self._catalogue.is_outdated():
             self._load()
@@ -66,6 +76,8 @@ class OpenRun:
     def _load(self) -> None:
         self._catalogue = Catalogue(self.folder)
         self._listing = Listing(self._catalogue)
+        self._looked_for: set[Content] = set()
+        self._contents: dict[str, Content] = {}  # by file
         self.close()
         self._follow_moves()
 
@@ -73,7 +85,7 @@ class OpenRun:
         """Training finds an input by the path in the store, so that is kept up to date."""
         decided = {source.content: source for source in self.store.inputs()}
         sources = self._catalogue.sources
-        paths = {one: sources[file].path for file, one in contents_among(sources, decided).items()}
+        paths = {one: sources[file].path for file, one in self._files_with(decided).items()}
         self.unused = [source for content, source in decided.items() if content not in paths]
         moved = [
             decided[content]._replace(path=path)

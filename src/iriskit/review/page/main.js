@@ -14,5 +14,5 @@ const run = await get("run");
 byId("run").textContent = run.name;
 for (const folder of run.folders) byId("filters").elements.folder.add(new Option(folder, folder));
 if (run.unused) {
-  notify(`The decisions on ${run.unused} of the files reviewed earlier are not used: they have changed or left the run.`);
+  notify(`The decisions on ${run.unused} of the files reviewed earlier are not shown: they have changed or left the run.`);
 }

@@ -41,7 +41,8 @@ function factsOf({ place, view }) {
   facts.push(`frame ${place} of ${view.frame_count}`, view.rows[0]?.time_s?.toFixed(3).concat(" s"));
   for (const row of view.rows) {
     const size = row.pupil_diameter_mm?.toFixed(2).concat(" mm") ?? row.pupil_diameter?.toFixed(1).concat(" px");
-    facts.push(row.blink ? "blink" : size ?? row.state);
+    const found = row.blink ? "blink" : size ?? row.state;
+    facts.push(found && view.decision === "corrected" ? `the model had: ${found}` : found);
   }
   return facts.filter(Boolean);
 }
@@ -52,7 +53,8 @@ function hint() {
   if (state.tool === "trace") return `Draw along what shows of the ${PARTS[state.part].label.toLowerCase()}`;
   if (state.tool === "paint") return "Paint. Shift pans, and Esc ends.";
   if (!currentEye()) return "No eye. Accept if that is right, or add one.";
-  return currentEye().is_shut ? "This eye is shut" : "";
+  if (!currentEye().is_shut) return "";
+  return currentEye().place ? "This eye is shut" : "Shut. If it is open, add it. To train on it as shut, add it and press Shut.";
 }
 
 onChange(() => {

@@ -9,6 +9,7 @@ import { isShown, keyOf, state, update } from "./state.js";
 let queue = Promise.resolve();
 let pending = 0;
 let hasFailed = false;
+let hasChanged = false; // anything, in this page
 const undoSteps = []; // for each saved change, a function that takes it back
 const ownVersions = new Map(); // by picture, after this page's last change to it
 const savedListeners = [];
@@ -43,7 +44,10 @@ export function enqueue(change) {
   return queue;
 }
 
-export const remember = (undoStep) => undoSteps.push(undoStep);
+export function remember(undoStep) {
+  hasChanged = true;
+  undoSteps.push(undoStep);
+}
 
 async function send({ file, place }, version, request) {
   try {
@@ -85,8 +89,9 @@ async function undoOn(target, version) {
 }
 
 // This page's last change, on whichever picture. Before the first, that of the shown picture.
+// There is no redo, so one press too many must not go on into earlier work.
 export function undo() {
-  const picture = isShown() && undoSteps.length + pending === 0 && state.picture;
+  const picture = isShown() && !hasChanged && pending === 0 && state.picture;
   enqueue(() => (picture ? undoOn(picture, picture.view.version) : undoSteps.pop()?.()));
 }
 

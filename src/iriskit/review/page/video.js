@@ -69,7 +69,13 @@ function goTo(wanted, direction = 1) {
 }
 
 export const step = (frames) => goTo(frame() + frames, Math.sign(frames));
-export const goToLeastSure = () => goTo(video.marks.least_sure ?? frame());
+
+// It asks anew, since the marks may not have come yet.
+export async function goToLeastSure() {
+  const shown = video;
+  const marks = await get("marks", shown.input).catch(report);
+  if (marks && video === shown) goTo(marks.least_sure ?? frame());
+}
 
 export function select(one, other) {
   video.selection = one === undefined ? null : [Math.min(one, other), Math.max(one, other)];
