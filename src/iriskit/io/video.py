@@ -67,7 +67,7 @@ def count_frames(path: Path, expected: int) -> int:
 
 
 def _count_packets(path: Path) -> int:
-    with _open_container(path) as (_, container):
+    with open_container(path) as (_, container):
         return sum(packet.size > 0 for packet in container.demux(video=0))
 
 
@@ -76,7 +76,7 @@ def _read_file(path: Path, with_rgb: bool) -> Iterator[Frame]:
         for time, grey, progress in read_stack(path):
             yield Frame(time, grey, progress)
         return
-    with _open_container(path) as (av, container):
+    with open_container(path) as (av, container):
         yield from _decode(av, container, path, with_rgb)
 
 
@@ -100,7 +100,7 @@ def _read_sequence(folder: Path, with_rgb: bool) -> Iterator[Frame]:
 
 
 @contextmanager
-def _open_container(path: Path) -> Iterator[tuple[Any, Any]]:
+def open_container(path: Path) -> Iterator[tuple[Any, Any]]:
     """PyAV, and the file opened with it. Its errors within the block become ours."""
     av = _import_av(f"{path} is a video, which")
     try:
@@ -154,11 +154,11 @@ def _decode(av: Any, container: Any, path: Path, with_rgb: bool) -> Iterator[Fra
             is_damaged = picture.is_corrupt or (is_damaged and not picture.key_frame)
             was_damaged |= is_damaged
             if orientation is None:
-                orientation = _orientation(picture)
+                orientation = orientation_of(picture)
             grey = None
             rgb = None
             if not is_damaged:
-                grey = orientation.apply(_grey(picture, reformatter)).copy()
+                grey = orientation.apply(grey_of(picture, reformatter)).copy()
                 rgb = to_rgb(orientation.apply(_colours(picture))) if with_rgb else None
             yield Frame(clock.next_time(picture), grey, progress, rgb)
     if not frame_count:
@@ -171,7 +171,7 @@ def _decode(av: Any, container: Any, path: Path, with_rgb: bool) -> Iterator[Fra
         raise InvalidImage(f"{path} is damaged: some of its frames cannot be decoded.")
 
 
-def _grey(picture: Any, reformatter: Any) -> Grey:
+def grey_of(picture: Any, reformatter: Any) -> Grey:
     # Luma may lie on a narrower scale than grey, which does not matter.
     if picture.format.name in _LUMA_FIRST and picture.planes[0].line_size > 0:
         luma = picture.planes[0]
@@ -189,7 +189,7 @@ def _is_deep(picture: Any) -> bool:
     return bool(picture.format.components[0].bits > 8)
 
 
-def _orientation(picture: Any) -> Orientation:
+def orientation_of(picture: Any) -> Orientation:
     stored = picture.side_data.get("DISPLAYMATRIX")
     if stored is None:
         return Orientation()

@@ -15,7 +15,7 @@ from iriskit.io.colour import read_rgb
 from iriskit.io.pixels import to_uint8
 from iriskit.io.sequences import frame_names
 from iriskit.io.stacks import is_stack
-from iriskit.io.video import _grey, _open_container, _orientation, read_frames
+from iriskit.io.video import grey_of, open_container, orientation_of, read_frames
 
 Pixels: TypeAlias = NDArray[np.uint8]  # grey or RGB
 
@@ -109,7 +109,7 @@ class Frames:
     def _index(self) -> _Index | None:
         if not self._is_plain_video:
             return None
-        with _open_container(self._path) as (_, container):
+        with open_container(self._path) as (_, container):
             stream = container.streams.video[0]
             kind = container.format.name
             # AVI stores only the order of decoding.
@@ -138,13 +138,13 @@ class Frames:
                 yield _Decoded(number, frame.grey.size, partial(to_uint8, frame.grey.copy()))
 
     def _in_colour(self, start: int) -> Generator[_Decoded, None, None]:
-        with _open_container(self._path) as (av, container):
+        with open_container(self._path) as (av, container):
             stream = container.streams.video[0]
             reformatter = av.video.reformatter.VideoReformatter()
             pictures = container.decode(stream)
             # Only the first frame need say how the video is turned.
             first = next(pictures)
-            turn = _orientation(first).apply
+            turn = orientation_of(first).apply
 
             def decoded(number: int, picture: Any) -> _Decoded:
                 size = picture.width * picture.height
@@ -175,5 +175,5 @@ class Frames:
 def _pixels_of(picture: Any, reformatter: Any) -> Pixels:
     is_grey = picture.format.name.startswith("gray")
     if is_grey:  # a deep one is stretched, as a still is
-        return to_uint8(_grey(picture, reformatter))
+        return to_uint8(grey_of(picture, reformatter))
     return reformatter.reformat(picture, format="rgb24", threads=1).to_ndarray()
