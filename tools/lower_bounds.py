@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-EXTRAS = ("cluster", "heic", "plots", "video")
+EXTRAS = ("analysis", "cluster", "heic", "plots", "review", "video")
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]

@@ -1,3 +1,3 @@
 """The release. Results of one are never mixed with those of another."""
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"

@@ -67,7 +67,7 @@ def test_a_files_name_stays_text_in_a_spreadsheet(cli, folder, table):
 def test_results_are_replaced_only_on_request_and_never_read_as_input(cli, folder, table):
     command = "segment", folder, "--out", folder / "out"
     cli(*command, "--overlays")
-    again = cli(*command)
+    again = cli(*command, "--model", "fast")
     assert again.exit_code == 2
     assert "--overwrite" in again.stderr
     Image.new("L", (64, 48)).save(folder / "a/eye.png")

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("among_shots")
 def enrolled_sides(cli):
     def read():
         cli("gallery", "export", "g.db", "g.jsonl")
-        return [template.side for _, template in read_entries(Path("g.jsonl"))]
+        return [template.stated_side for _, template in read_entries(Path("g.jsonl"))]
 
     return read
 

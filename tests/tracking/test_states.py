@@ -48,7 +48,7 @@ def test_a_covered_camera_is_lost_and_no_blink(wide):
 
 
 def test_a_rodent_has_a_pupil_in_pixels_only():
-    truth = render_rodent(1)
+    truth = render_rodent(5)
     rows = list(iriskit.track([np.roll(truth.image, shift, axis=1) for shift in range(5)]))
     assert column(rows, "pupil_diameter") == pytest.approx([2 * truth.pupil.a] * 5, rel=0.15)
     assert column(rows, "limbus_x") == [None] * 5

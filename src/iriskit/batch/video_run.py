@@ -83,7 +83,7 @@ class VideoRun:
 
     def _segment_on_every_core(self, record: InputRecord, workers: int | None) -> Iterator[Step]:
         """The steps count from 0 to 1."""
-        reader = ChunkReader(record.path, start=record.frames)
+        reader = ChunkReader(record.path, start=record.frames, with_rgb=self._options.overlays)
         overlay = layout.overlay(record.output_name, video=True)
         overlay_file = self._outputs.folder / overlay
         keeps_old_overlay = self._outputs.is_protected(record.output_name, overlay)

@@ -40,6 +40,8 @@ def read_dataset(
     """
     folder = path if path.is_dir() else path.parent
     set_name = folder.resolve().name
+    if labelled and (path / DECISIONS).is_file():  # its masks are the model's, whatever lies beside
+        return _read_results(path, set_name, problems, subject)
     samples = _read_layout(path, set_name, problems, left_out or LeftOut())
     has_no_layout = not samples and not problems
     if labelled and _holds_results(path) and not any(sample.is_labelled for sample in samples):
@@ -60,7 +62,7 @@ def read_dataset(
 
 
 def _holds_results(path: Path) -> bool:
-    return any((path / name).is_file() for name in (DECISIONS, "results.csv"))
+    return (path / "results.csv").is_file()
 
 
 def _read_results(

@@ -26,6 +26,8 @@ def pupil_edge_shows(
     limbus: Ellipse | None = None,
     upper_lid: Parabola | None = None,
     lower_lid: Parabola | None = None,
+    *,
+    may_be_bright: bool = True,
 ) -> bool:
     """Whether the grey level steps across most of the pupil's outline between the lids.
 
@@ -54,7 +56,8 @@ def pupil_edge_shows(
     steps = level(outside) - level(inside)
     noise = np.median(np.abs(np.diff(steps)))  # neighbouring rays see the same edge
     dark, bright = np.quantile(picture[::3, ::3], _RANGE_QUANTILES)
-    return bool(abs(np.median(steps)) > max(noise, _MIN_STEP * (bright - dark)))
+    step = abs(np.median(steps)) if may_be_bright else np.median(steps)
+    return bool(step > max(noise, _MIN_STEP * (bright - dark)))
 
 
 def _is_open(

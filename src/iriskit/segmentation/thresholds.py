@@ -5,13 +5,16 @@ not compare. All were chosen by trial.
 """
 
 # neural: the logits of its sightings decide whether there is an eye, and a pupil.
-NEURAL_OPEN_LOGIT = 4.5  # the most that things which only look like an eye got
-NEURAL_SMALL_LOGIT = 3.0  # a small, blurred eye gets less
-NEURAL_SHUT_LOGIT = 1.5  # and so do shut lids
+NEURAL_OPEN_LOGIT = 3.4  # just over what things got that only look like an eye
+NEURAL_SHUT_LOGIT = 1.5
 NEURAL_EXPECTED_LOGIT = 0.0  # where an eye was a frame ago, or where its twin puts it
-NEURAL_DOUBT = 2.0  # within this of its threshold, an eye is also looked at in a mirror
-NEURAL_PUPIL_LOGIT = 1.3
-NEURAL_FAINT_PUPIL_LOGIT = -1.7  # between the two, the image itself must show the edge
+NEURAL_DOUBT = 1.0  # within this of its threshold, an eye is also looked at in a mirror
+NEURAL_LIMBUS_LOGIT = 2.0  # the rim of a rodent's globe can get nearly this
+NEURAL_CLEAR_PUPIL_LOGIT = 3.0  # such a pupil needs nothing else
+NEURAL_SMALL_PUPIL_LOGIT = 2.0  # for one too small to have its edge checked in the image
+NEURAL_FAINT_PUPIL_LOGIT = -2.0  # for one whose edge the image confirms
+NEURAL_PUPIL_CONFIDENCE = 0.48  # that the eye must have with a pupil that is not clear
+NEURAL_FAINT_PUPIL_CONFIDENCE = 0.87  # the same, where the pupil's logit is under zero
 NEURAL_SIGHTED_MIN_CONFIDENCE = 0.4  # the IoU that the network expects of its mask
 
 # neural, without sightings: that IoU alone decides.

@@ -21,7 +21,7 @@ from iriskit.training.marks import NO_SIDE, state_of
 from iriskit.training.source_image import SourceImage
 from iriskit.training.teacher import Guess
 
-_DILATED_SHARE = 0.16
+_DILATED_SHARE = 0.24
 _LOWERED_SHARE = 0.14
 _CROPPED_SHARE = 0.07
 
@@ -34,8 +34,8 @@ def reshaped(rng: np.random.Generator, source: SourceImage) -> SourceImage:
     if mark.state != "open" or not mark.has_limbus or mark.pupil is None:
         return source
     if source.guess and rng.random() < _DILATED_SHARE:
-        is_wide = rng.random() < 0.8
-        source = dilated(rng, source, rng.uniform(0.6, 0.92) if is_wide else rng.uniform(0.09, 0.2))
+        is_wide = rng.random() < 0.85
+        source = dilated(rng, source, rng.uniform(0.65, 0.92) if is_wide else rng.uniform(0.09, 0.2))
     kind = rng.random()
     if kind < _CROPPED_SHARE:
         return cropped(rng, source)
@@ -75,7 +75,7 @@ def dilated(rng: np.random.Generator, source: SourceImage, share: float) -> Sour
     painted = painted + (dark - painted) * ramp((1 - new.reach(*grid)) * new.radius, softness)
 
     on_disc = classes_of(part_labels) >= IRIS
-    kept = REFLECTION | LASH if rng.random() < 0.35 else REFLECTION
+    kept = REFLECTION | LASH if rng.random() < 0.5 else REFLECTION
     is_painted = on_disc & (part_labels & kept == 0)
     cover = blur(is_painted.astype(np.float32), max(0.01 * limbus.radius, 0.5))
     painted = np.where(part_labels == IRIS + LASH, np.minimum(painted, part), painted)

@@ -36,7 +36,7 @@ _VISIBLE_SHARE = 0.25  # of rendered eyes are in visible light
 _BLINK_SHARE = 0.015  # of real eyes are closed by retouching
 _CLUTTER_SHARE = 0.8  # of pictures without an eye; the rest are closed, rendered eyes
 _BLANK_SHARE = 0.15  # of clutter
-_RODENT_SHARE = 0.14  # of rendered eyes, for a network with sightings
+_RODENT_SHARE = 0.33  # of rendered eyes, for a network with sightings
 _LIDLESS_SHARE = 0.1  # the same
 
 

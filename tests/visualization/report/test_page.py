@@ -171,11 +171,11 @@ def test_cards_say_what_is_missing_and_which_are_levelled(rendered, eye, found, 
     whole = thumbnail(image, (eye, labels))
     of_pupil = thumbnail(image, (replace(eye, limbus=None), labels))
     of_version_1 = {key: whole[key] for key in ("picture", "labels", "matrix")}
-    no_size = {"pupil_diameter_mm": None, "openness": None}
+    no_size = {"pupil_diameter": None, "pupil_diameter_mm": None, "openness": None}
     rows = [
-        found._replace(file="a", pupil=None, pupil_diameter=None, thumbnail=whole, **no_size),
+        found._replace(file="a", pupil=None, side=None, thumbnail=whole, **no_size),
         found._replace(file="b", limbus=None, side="right", thumbnail=of_pupil, **no_size),
-        found._replace(file="c", thumbnail=of_version_1),
+        found._replace(file="c", side=None, thumbnail=of_version_1),
         empty_row("d", "no_eye")._replace(state="closed", thumbnail=thumbnail(image)),
     ]
     with browse(page_of(rows)) as page:

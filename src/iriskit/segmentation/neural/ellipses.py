@@ -1,6 +1,7 @@
 """Fit the limbus and the pupil to the network's maps of their discs. Values are by trial."""
 
 import cmath
+import math
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from iriskit.segmentation.neural.network import Prediction, sigmoid
 # The weight of an outline's point under a lid, which the network can only infer; in view it is 1.
 _HIDDEN_WEIGHT = 0.15
 _MASK_HIDDEN_WEIGHT = _HIDDEN_WEIGHT / 5  # a mask shows nothing of that part
-_PULLED_HIDDEN_WEIGHT = 0.02  # for a pupil whose hidden part follows the limbus instead
-_SHAPE_PULL = 2.0  # that pull, as a `roundness`, were all of the pupil hidden
+_PULLED_HIDDEN_WEIGHT = 0.005  # for a pupil whose hidden part follows the limbus instead
+_SHAPE_SHARE = 0.7  # of the limbus's ovalness, which is partly its own and not the gaze's
+_LASH_LOGIT = -1.5  # from which a lash may be what ends the pupil
+_SHAPE_PULL = 6.0  # that pull, as a `roundness`, were all of the pupil hidden
 _PUPIL_PEAK = 1.0  # logits; a weaker pupil's map is raised to peak here
 _MIN_PUPIL_PEAK = -2.0  # logits; a still weaker one is raised no more than one that peaks here
 
@@ -82,10 +85,12 @@ def _fit(
 def _fit_like(
     prediction: Prediction, logits: Floats, near: Ellipse, limbus: Ellipse
 ) -> Ellipse | None:
-    """As `_fit`, but the more of it a lid hides, the more it takes the limbus's shape."""
+    """As `_fit`, but the more of it lids and lashes hide, the more it takes the limbus's shape."""
     points, visibility = _edge(prediction, logits, near)
     if len(points) == 0:
         return None
+    x, y = (points + 0.5).astype(int).T
+    visibility = visibility * sigmoid(_LASH_LOGIT - prediction.maps["eyelashes"][y, x])
     stretch = _stretch_into(limbus)
     roundness = ROUNDNESS + _SHAPE_PULL * (1 - float(visibility.mean())) ** 2
     weights = _PULLED_HIDDEN_WEIGHT + (1 - _PULLED_HIDDEN_WEIGHT) * visibility
@@ -96,8 +101,9 @@ def _fit_like(
     )
 
 
-def _stretch_into(ellipse: Ellipse) -> Floats:
-    """The symmetric 2x2 matrix that gives a circle this ellipse's shape, and keeps its area."""
-    mean = (ellipse.a + ellipse.b) / 2
-    gap = cmath.rect((ellipse.a - ellipse.b) / 2, 2 * ellipse.angle)
-    return np.array([[mean + gap.real, gap.imag], [gap.imag, mean - gap.real]]) / ellipse.radius
+def _stretch_into(limbus: Ellipse) -> Floats:
+    """The symmetric 2x2 matrix that gives a circle about this shape, and keeps its area."""
+    log_stretch = _SHAPE_SHARE * math.log(limbus.a / limbus.b) / 2
+    mean = math.cosh(log_stretch)
+    gap = cmath.rect(math.sinh(log_stretch), 2 * limbus.angle)
+    return np.array([[mean + gap.real, gap.imag], [gap.imag, mean - gap.real]])

@@ -100,11 +100,12 @@ class NeuralEngine:
         read = partial(read_eye, predictions, last, grey, self._convex, steady=is_tracked)
         if not self._info.has_sightings:
             eye = read()
-            return eye and judge_discs(self._network, grey, eye)
+            return judge_discs(self._network, grey, eye) if eye else None
 
         has_twin = any(pairs.are_twins(last.place, eye.place) for eye in open_eyes(seen))
+        searched = None if is_tracked else candidate
         verdict = judge_sightings(
-            self._network, grey, candidate, looks, is_expected=is_tracked or has_twin
+            self._network, grey, searched, looks, is_expected=is_tracked or has_twin
         )
         if verdict is None:
             return None

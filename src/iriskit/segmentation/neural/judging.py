@@ -14,11 +14,11 @@ from iriskit.io.pixels import Grey
 from iriskit.segmentation import thresholds
 from iriskit.segmentation.neural import zoom
 from iriskit.segmentation.neural.confidence import expected_iou
-from iriskit.segmentation.neural.glimpses import Glimpse
+from iriskit.segmentation.neural.glimpses import Glimpse, glimpse_near
 from iriskit.segmentation.neural.network import Network
 from iriskit.segmentation.pupil_edge import pupil_edge_shows
 
-_SIDE_LOGIT = 1.0  # a probability of 0.73, under which no side is given
+_SIDE_LOGIT = 0.7  # a probability of two thirds, under which no side is given
 _MIN_RADIUS = 2.8  # pixels of the image; enlarged further, any dark speck passes for an iris
 # For a network without sightings, in pixels of the image.
 _MIN_DISC_RADIUS = 6
@@ -34,35 +34,41 @@ class Verdict(NamedTuple):
 
 
 def judge_sightings(
-    network: Network, grey: Grey, candidate: Glimpse, looks: list[zoom.Look], *, is_expected: bool
+    network: Network,
+    grey: Grey,
+    candidate: Glimpse | None,
+    looks: list[zoom.Look],
+    *,
+    is_expected: bool,
 ) -> Verdict | None:
-    """An expected eye needs less proof: one was there a frame ago, or its twin points to it."""
+    """The `candidate` from the search counts as much as all the looks; a tracked eye has none.
+
+    An expected eye needs less proof: one was there a frame ago, or its twin points to it.
+    """
     last = looks[-1]
     if last.place.radius < _MIN_RADIUS:
         return None
+    is_shut = last.glimpse.is_shut
     seen = [look.glimpse for look in looks]
 
-    def mean_logit() -> float:
-        return fmean(glimpse.shut if last.glimpse.is_shut else glimpse.open for glimpse in seen)
+    def evidence() -> float:
+        logit = fmean(glimpse.shut if is_shut else glimpse.open for glimpse in seen)
+        return (logit + candidate.logit) / 2 if candidate else logit
 
-    least = thresholds.NEURAL_EXPECTED_LOGIT if is_expected else _least_logit(last)
-    if not is_expected and abs(mean_logit() - least) < thresholds.NEURAL_DOUBT:
+    least = thresholds.NEURAL_SHUT_LOGIT if is_shut else thresholds.NEURAL_OPEN_LOGIT
+    if is_expected:
+        least = thresholds.NEURAL_EXPECTED_LOGIT
+    elif abs(evidence() - least) < thresholds.NEURAL_DOUBT:
         # A doubtful eye must also show in a mirror, as few other things do.
         view = zoom.far_view(network.info, last.place).mirrored()
-        again = zoom.look_at(network, grey, view, last.place)
+        again = glimpse_near(network.predict(grey, view), last.place)
         if again is None:
             return None
-        seen.append(replace(again.glimpse, left=-again.glimpse.left))
-    if mean_logit() < least:
+        seen.append(replace(again, left=-again.left))
+    if evidence() < least:
         return None
-    return Verdict(1 / (1 + math.exp(-mean_logit())), _side([candidate, *seen]))
-
-
-def _least_logit(look: zoom.Look) -> float:
-    if look.glimpse.is_shut:
-        return thresholds.NEURAL_SHUT_LOGIT
-    is_small = look.place.radius < zoom.SMALL_RADIUS
-    return thresholds.NEURAL_SMALL_LOGIT if is_small else thresholds.NEURAL_OPEN_LOGIT
+    side = _side([candidate, *seen] if candidate else seen)
+    return Verdict(1 / (1 + math.exp(-evidence())), side)
 
 
 def _side(seen: list[Glimpse]) -> Side | None:

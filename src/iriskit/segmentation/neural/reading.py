@@ -36,7 +36,7 @@ _FRAME_OVERHANG = 3  # pixels of a map past the frame's edge, so that a mask run
 _PUPIL_SEARCH = 0.045  # iris radii
 _MIN_PUPIL_SEARCH = 2  # pixels of the image
 _MIN_PUPIL_RADIUS = 2  # pixels of the image; a smaller pupil has no edge to be measured by
-_MIN_FAINT_PUPIL_RADIUS = 12  # pixels of the image
+_MIN_FAINT_PUPIL_RADIUS = 9  # pixels of the image
 
 
 def read_eye(
@@ -81,7 +81,7 @@ def read_eye(
 
 
 def _seen_pupil(look: Look, grey: Grey) -> Ellipse | None:
-    """A faint pupil must be large, and have an edge in the image at its full size."""
+    """The less clearly the network sees a pupil, the more else must speak for it."""
     logit = look.glimpse.pupil_shows
     if logit < thresholds.NEURAL_FAINT_PUPIL_LOGIT:
         return None
@@ -90,10 +90,16 @@ def _seen_pupil(look: Look, grey: Grey) -> Ellipse | None:
         return None
     if look.limbus and not _lies_within(pupil, look.limbus):
         return None
-    if logit >= thresholds.NEURAL_PUPIL_LOGIT:
+    if logit >= thresholds.NEURAL_CLEAR_PUPIL_LOGIT:
         return pupil
-    is_large = pupil.radius >= _MIN_FAINT_PUPIL_RADIUS
-    return pupil if is_large and pupil_edge_shows(grey, pupil, look.limbus) else None
+    least_confidence = thresholds.NEURAL_PUPIL_CONFIDENCE
+    if logit < 0:
+        least_confidence = thresholds.NEURAL_FAINT_PUPIL_CONFIDENCE
+    if expected_iou(look.prediction, pupil, look.limbus) < least_confidence:
+        return None
+    if pupil.radius < _MIN_FAINT_PUPIL_RADIUS:
+        return pupil if logit >= thresholds.NEURAL_SMALL_PUPIL_LOGIT else None
+    return pupil if pupil_edge_shows(grey, pupil, look.limbus, may_be_bright=False) else None
 
 
 def _lies_within(pupil: Ellipse, limbus: Ellipse) -> bool:

@@ -10,6 +10,7 @@ from iriskit.geometry.shapes import Ellipse
 from iriskit.geometry.view import View
 from iriskit.io.pixels import Grey
 from iriskit.models.weights import ModelInfo
+from iriskit.segmentation import thresholds
 from iriskit.segmentation.neural import search
 from iriskit.segmentation.neural.ellipses import fit_limbus
 from iriskit.segmentation.neural.glimpses import Glimpse, glimpse_near
@@ -17,7 +18,7 @@ from iriskit.segmentation.neural.network import Network, Prediction
 
 _MAX_STEPS = 3  # runs of the network for one candidate
 _MAX_DIRECT_ZOOM = 5  # from the overview to the close view, without a view in between
-SMALL_RADIUS = 13  # pixels of the image; a far look shows all that there is of a smaller iris
+_SMALL_RADIUS = 13  # pixels of the image; a far look shows all that there is of a smaller iris
 _SURE_LOGIT = 1.0  # of a candidate that is worth a close look at once
 _HOPELESS_LOGIT = -1.5  # of one that is worth no further look
 # The network is trained on close views that are off by about this much.
@@ -69,7 +70,7 @@ def look_at(network: Network, grey: Grey, view: View, place: Ellipse) -> Look | 
     glimpse = glimpse_near(prediction, place)
     if glimpse is None:
         return None
-    if glimpse.is_shut or glimpse.limbus_shows < 0:
+    if glimpse.is_shut or glimpse.limbus_shows < thresholds.NEURAL_LIMBUS_LOGIT:
         return Look(prediction, glimpse, None)
     limbus = fit_limbus(prediction, near=glimpse.place)
     return Look(prediction, glimpse, limbus) if limbus else None
@@ -81,7 +82,7 @@ def far_view(info: ModelInfo, place: Ellipse) -> View:
 
 
 def _best_view(info: ModelInfo, place: Ellipse) -> View:
-    if info.has_sightings and place.radius < SMALL_RADIUS:
+    if info.has_sightings and place.radius < _SMALL_RADIUS:
         return far_view(info, place)
     return View.on(place.centre, info.iris_radius / place.radius, info.input_shape)
 
@@ -109,7 +110,7 @@ def _is_best_view(info: ModelInfo, look: Look, leeway: float = 1) -> bool:
     if look.limbus is None:
         leeway *= _ROUGH_LEEWAY
     # A little past the limit, so that an iris of about that size is not passed back and forth.
-    is_small = look.place.radius < 1.15 * SMALL_RADIUS
+    is_small = look.place.radius < 1.15 * _SMALL_RADIUS
     far_will_do = info.has_sightings and (is_small or look.glimpse.is_shut)
     if far_will_do and fits(info.far_radius, _FAR_LEEWAY * leeway):
         return True
