@@ -63,7 +63,35 @@ def test_dropped_frames_are_a_gap(recording, steady):
     analysis = analyze(rows[:120] + rows[240:])
     assert analysis.trace["time_s"] == pytest.approx(np.arange(360) / 60)
     assert np.isnan(analysis.trace[SIZE][120:240]).all()
-    assert analysis.summary["share_unseen"] == pytest.approx(1 / 3)
+    assert analysis.summary["share_dropped"] == pytest.approx(1 / 3)
+    assert analysis.summary["share_unseen"] == 0
+
+
+def test_an_eye_that_is_not_found_is_no_dropped_frame(recording, steady):
+    steady[120:240] = np.nan
+    summary = analyze(recording(steady)).summary
+    assert summary["share_unseen"] == pytest.approx(1 / 3)
+    assert summary["share_dropped"] == 0
+
+
+def test_an_uneven_camera_loses_nothing(recording, steady):
+    times = np.cumsum(np.resize([0.01, 0.01, 0.01, 0.04], 360))
+    summary = analyze(recording(steady, time_s=times)).summary
+    assert summary["share_lost"] == 0
+    assert summary["frame_rate"] == pytest.approx(4 / 0.07, rel=0.01)
+
+
+def test_a_long_step_drops_frames_however_often_it_comes(recording, steady):
+    times = np.cumsum(np.resize([0.01, 0.01, 0.01, 0.17], 360))
+    summary = analyze(recording(steady, time_s=times)).summary
+    assert summary["share_dropped"] == pytest.approx(0.8, abs=0.01)
+
+
+def test_the_low_pass_holds_its_frequency_where_the_camera_slows(recording):
+    times = np.cumsum(np.repeat([0.01, 0.04], [600, 200]))
+    slow = 5 + 0.1 * np.sin(2 * np.pi * 2 * times)
+    smooth = analyze(recording(slow, time_s=times), low_pass_hz=4).trace[SIZE]
+    assert smooth[50:-20] == pytest.approx(slow[50:-20], abs=0.01)
 
 
 def test_a_sample_alone_in_a_gap_is_not_trusted(recording, steady):

@@ -155,3 +155,16 @@ def test_importing_iriskit_loads_neither_matplotlib_nor_the_filters_of_scipy():
     # Numba itself imports the bare package `scipy`, to check its version.
     check = "assert not {'matplotlib', 'scipy.signal', 'scipy.ndimage'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", f"import sys, iriskit.cli; {check}"], check=True)
+
+
+def test_a_frame_that_repeats_a_time_is_left_out_with_a_note(recording, reflex):
+    sizes = reflex()
+    times = np.append(0, np.arange(359) / 60)
+    analysis = analyze(recording(sizes, time_s=times))
+    np.testing.assert_array_equal(analysis.trace["pupil_diameter_mm"], np.delete(sizes, 1))
+    assert "the time of the one before: 1." in analysis.notes[0]
+
+
+def test_times_that_a_spreadsheet_rounded_are_refused(recording, reflex):
+    with pytest.raises(InvalidFile, match=r"row 2: time_s goes from 0\.0 to 0\.0"):
+        analyze(recording(reflex(), time_s=np.round(np.arange(360) / 60, 1)))

@@ -89,6 +89,14 @@ def test_every_plot_is_drawn_and_text_stays_text(recording, reflex, tmp_path):
     assert table(tmp_path / "responses.csv")[0]["trial_type"] == "'=$\\bad^$ 光"
 
 
+def test_plots_count_from_the_first_frame_and_shade_a_closure(recording, reflex, tmp_path):
+    state = np.where(np.arange(360) < 100, "closed", "open")
+    analyze(recording(reflex(), start=235122.4, state=state), tmp_path, plots="svg")
+    plot = (tmp_path / "plots/eye-trace.svg").read_text(encoding="utf-8")
+    assert ">0</text>" in plot
+    assert ">closed</text>" in plot
+
+
 def test_bids_holds_the_raw_samples_and_counts_events_from_the_first(recording, reflex, tmp_path):
     sizes = reflex()
     sizes[100] = 9

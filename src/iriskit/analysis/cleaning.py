@@ -108,5 +108,7 @@ def _smoothed(eye: EyeSeries, filled: Series, cutoff_hz: float | None) -> Series
         )
     sections = butter(_LOW_PASS_ORDER, cutoff_hz, fs=eye.rate, output="sos")
     settling = min(round(3 * eye.rate / cutoff_hz), len(filled) - 1)  # three periods
-    smooth = sosfiltfilt(sections, signals.bridged(eye.times, filled), padlen=settling)
-    return np.where(np.isnan(filled), np.nan, smooth)
+    even_times = np.linspace(eye.times[0], eye.times[-1], len(filled))  # as a filter assumes
+    even = np.interp(even_times, eye.times, signals.bridged(eye.times, filled))
+    smooth = sosfiltfilt(sections, even, padlen=settling)
+    return np.where(np.isnan(filled), np.nan, np.interp(eye.times, even_times, smooth))

@@ -20,7 +20,8 @@ class Losses(NamedTuple):
 
     blink: float
     closed: float  # for longer than a blink
-    unseen: float  # dropped, or without a pupil's size
+    unseen: float  # filmed, but without a pupil's size
+    dropped: float  # by the camera, outside blinks
     rejected: float  # outliers and margins
 
 
@@ -60,6 +61,7 @@ def _losses(trace: Trace) -> Losses:
     return Losses(
         blink=float(np.mean(eye.is_blink)),
         closed=float(np.mean(eye.is_closed & ~eye.is_blink)),
-        unseen=float(np.mean(is_open & ~is_seen)),
+        unseen=float(np.mean(is_open & ~is_seen & ~eye.is_dropped)),
+        dropped=float(np.mean(is_open & eye.is_dropped)),
         rejected=float(np.mean(is_open & is_seen & np.isnan(trace.measured))),
     )

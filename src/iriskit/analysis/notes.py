@@ -45,6 +45,8 @@ def _notes_on_eye(findings: Findings, has_events: bool, bids: bool) -> Iterator[
         yield f"eye {eye.number} has no usable sample of its pupil"
     elif eye.unit == "px":
         yield "sizes are in pixels, in the columns with _px; `segment --mm-per-pixel` gives a scale"
+    if eye.repeated_times:
+        yield f"frames left out, since they have the time of the one before: {eye.repeated_times}"
     if reason := why_no_saccades(eye):
         yield reason
     elif round(eye.rate) < LEAST_RATE_FOR_PEAK:

@@ -21,6 +21,7 @@ TWO_COLUMNS = 7.2
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#999999"
 PALE = "#E4E4E4"
+PALE_BLUE = "#CFE6F5"
 
 _LONGEST_LABEL = 32  # characters
 _MOST_BINS = 2000  # of a long series; about the dots across two columns at 300 to the inch
@@ -28,6 +29,7 @@ _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,
     "axes.titlelocation": "left",
+    "axes.formatter.useoffset": False,  # a tick says its whole value
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,

@@ -15,6 +15,7 @@ from iriskit.analysis.plot_style import (
     GREY,
     ONE_COLUMN,
     PALE,
+    PALE_BLUE,
     TWO_COLUMNS,
     add_legend,
     new_figure,
@@ -23,6 +24,7 @@ from iriskit.analysis.plot_style import (
 )
 from iriskit.analysis.recordings import EyeSeries
 from iriskit.analysis.saccades import Saccade
+from iriskit.analysis.signals import Series, run_times
 from iriskit.batch import layout
 from iriskit.io.names import folded
 
@@ -38,7 +40,14 @@ _MOST_EVENT_LINES = 100  # more would hide the trace
 _LINE_STYLES = ("-", "--", ":")  # for conditions beyond the colours
 _DOTS: dict[str, Any] = {"s": 12, "alpha": 0.7, "linewidths": 0}
 _EVENT_LINE: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 0.7}
-_LOSS_COLOURS = {"blink": COLOURS[4], "closed": COLOURS[0], "unseen": GREY, "rejected": COLOURS[3]}
+_LOSS_COLOURS = {
+    "blink": COLOURS[4],
+    "closed": COLOURS[0],
+    "unseen": GREY,
+    "dropped": COLOURS[6],
+    "rejected": COLOURS[3],
+}
+_TIME_LABEL = "Time since the first frame (s)"  # a camera's own clock may stand at millions
 
 
 def plot_names(files: Iterable[str | None]) -> dict[str | None, str]:
@@ -80,6 +89,10 @@ def _name(eye: EyeSeries) -> str:
     return f"{eye.side} eye" if eye.side else f"eye {eye.number}"
 
 
+def _elapsed(eye: EyeSeries, times: Series) -> Series:
+    return times - float(eye.times[0])
+
+
 def _height(panels: int) -> float:
     return _PANEL_HEIGHT * panels + _LEGEND_HEIGHT
 
@@ -98,7 +111,7 @@ def _panels(figure: "Figure", eyes: Sequence[Findings], x_label: str) -> list["A
 def _plot_trace(path: Path, eyes: Sequence[Findings]) -> None:
     with new_figure(path, TWO_COLUMNS, _height(len(eyes))) as figure:
         entries: dict[str, Any] = {}
-        for axes, one in zip(_panels(figure, eyes, "Time (s)"), eyes, strict=True):
+        for axes, one in zip(_panels(figure, eyes, _TIME_LABEL), eyes, strict=True):
             entries |= _draw_trace(axes, one)
         add_legend(figure, [(drawn, label) for label, drawn in entries.items()], len(entries))
 
@@ -106,27 +119,30 @@ def _plot_trace(path: Path, eyes: Sequence[Findings]) -> None:
 def _draw_trace(axes: "Axes", findings: Findings) -> dict[str, Any]:
     eye = findings.eye
     trace = findings.trace
+    times = _elapsed(eye, eye.times)
     measured = np.where(trace.is_filled, np.nan, trace.diameter)
-    drawn = {"clean": plot_series(axes, eye.times, measured, color=COLOURS[0], zorder=3)}
+    drawn = {"clean": plot_series(axes, times, measured, color=COLOURS[0], zorder=3)}
     if trace.is_filled.any():
         touches_filled = np.convolve(trace.is_filled, [1, 1, 1], "same") > 0
         filled = np.where(touches_filled, trace.diameter, np.nan)
-        drawn["filled"] = plot_series(axes, eye.times, filled, color=COLOURS[1])
+        drawn["filled"] = plot_series(axes, times, filled, color=COLOURS[1])
     axes.margins(y=0.15)
     axes.set_ylim(axes.get_ylim())  # by the clean trace, so that an artefact does not flatten it
     rejected = np.where(np.isnan(trace.measured), eye.diameter, np.nan)
     if not np.isnan(rejected).all():
         dots = {"linestyle": "", "marker": ".", "markersize": 2}
-        drawn["rejected"] = plot_series(axes, eye.times, rejected, color=GREY, **dots)
+        drawn["rejected"] = plot_series(axes, times, rejected, color=GREY, **dots)
     full_height = axes.get_xaxis_transform()
-    if len(findings.blink_starts):
-        durations = findings.blink_ends - findings.blink_starts
-        spans = list(zip(findings.blink_starts, durations, strict=True))
-        drawn["blink"] = axes.broken_barh(spans, (0, 1), transform=full_height, color=PALE, lw=0)
+    shades = {"blink": (eye.is_blink, PALE), "closed": (eye.is_closed & ~eye.is_blink, PALE_BLUE)}
+    for label, (flags, colour) in shades.items():
+        if flags.any():
+            starts, ends = run_times(flags, times)
+            spans = list(zip(starts, ends - starts, strict=True))
+            drawn[label] = axes.broken_barh(spans, (0, 1), transform=full_height, fc=colour, lw=0)
     if 0 < len(findings.epochs) <= _MOST_EVENT_LINES:
-        onsets = [epoch.event.onset for epoch in findings.epochs]
+        onsets = _elapsed(eye, np.array([epoch.event.onset for epoch in findings.epochs]))
         drawn["event"] = axes.vlines(onsets, 0, 1, transform=full_height, **_EVENT_LINE)
-    axes.set(xlim=eye.times[[0, -1]], ylabel=f"Pupil diameter ({eye.unit})")
+    axes.set(xlim=times[[0, -1]], ylabel=f"Pupil diameter ({eye.unit})")
     return drawn
 
 
@@ -146,7 +162,7 @@ def _plot_losses(path: Path, eyes: Sequence[Findings]) -> None:
         axes.set_yticks(places, [_name(one.eye) for one in eyes])
         axes.set(xlim=(0, max(1.25 * ends.max(), 1)), xlabel="Frames lost (%)")
         axes.invert_yaxis()
-        add_legend(figure, entries, 2)
+        add_legend(figure, entries, 3)
 
 
 def _plot_blinks(path: Path, eyes: Sequence[Findings]) -> None:
@@ -155,11 +171,12 @@ def _plot_blinks(path: Path, eyes: Sequence[Findings]) -> None:
         entries = []
         for one, colour in zip(eyes, COLOURS, strict=False):
             milliseconds = 1000 * (one.blink_ends - one.blink_starts)
-            dots = axes.scatter(one.blink_starts, milliseconds, color=colour, **_DOTS)
+            starts = _elapsed(one.eye, one.blink_starts)
+            dots = axes.scatter(starts, milliseconds, color=colour, **_DOTS)
             entries.append((dots, f"{_name(one.eye)} (n = {len(milliseconds)})"))
-        axes.update_datalim([(eyes[0].eye.times[0], 0)])
-        axes.set(xlim=eyes[0].eye.times[[0, -1]], ylim=(0, None))
-        axes.set(xlabel="Time (s)", ylabel="Blink duration (ms)")
+        axes.update_datalim([(0, 0)])
+        axes.set(xlim=(0, np.ptp(eyes[0].eye.times)), ylim=(0, None))
+        axes.set(xlabel=_TIME_LABEL, ylabel="Blink duration (ms)")
         add_legend(figure, entries, 2)
 
 
@@ -173,8 +190,8 @@ def _plot_saccades(path: Path, eyes: Sequence[Findings]) -> None:
                 continue
             columns = dict(zip(Saccade._fields, np.transpose(one.saccades), strict=True))
             if np.isnan(columns["peak_speed_degrees_per_s"]).all():
-                points = columns["start_s"], columns["amplitude_degrees"]
-                axes.set(xlabel="Time (s)", ylabel="Saccade amplitude (°)")
+                points = _elapsed(one.eye, columns["start_s"]), columns["amplitude_degrees"]
+                axes.set(xlabel=_TIME_LABEL, ylabel="Saccade amplitude (°)")
             else:
                 points = columns["amplitude_degrees"], columns["peak_speed_degrees_per_s"]
                 axes.set(xlabel="Saccade amplitude (°)", ylabel="Peak speed (°/s)")
@@ -244,6 +261,7 @@ def _plot_difference(path: Path, difference: Difference) -> None:
     with new_figure(path, TWO_COLUMNS, _PANEL_HEIGHT) as figure:
         axes = figure.subplots()
         axes.axhline(0, color=GREY, lw=0.5)
-        plot_series(axes, first.times, difference.values, color=COLOURS[0])
+        times = _elapsed(first, first.times)
+        plot_series(axes, times, difference.values, color=COLOURS[0])
         label = f"{_name(first)} \N{MINUS SIGN} {_name(second)} ({first.unit})".capitalize()
-        axes.set(xlim=first.times[[0, -1]], xlabel="Time (s)", ylabel=label)
+        axes.set(xlim=times[[0, -1]], xlabel=_TIME_LABEL, ylabel=label)

@@ -2,14 +2,14 @@
 
 from array import array
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.analysis.cells import Origin, TableSource
-from iriskit.analysis.clock import clock_of, no_times
+from iriskit.analysis.clock import clock_of, no_times, repeating_frames
 from iriskit.analysis.samples import Sample, read_samples
 from iriskit.analysis.signals import Flags, Indices, Series, in_runs, runs
 from iriskit.errors import InvalidFile
@@ -35,11 +35,13 @@ class EyeSeries:
     diameter: Series
     is_blink: Flags
     is_closed: Flags
+    is_dropped: Flags  # the recording has no frame at this time
     pupil_x: Series
     pupil_y: Series
     gaze_x: Series
     gaze_y: Series
     torsion: Series
+    repeated_times: int = 0  # frames that are left out, as they have the time of the one before
 
     @property
     def rate(self) -> float:
@@ -87,6 +89,8 @@ def _eyes_in(file: str | None, samples: Samples, origin: Origin) -> list[EyeSeri
         samples = samples[~is_timeless]  # damaged frames, which then count as dropped
     if np.ptp(samples["frame"]) == 0:
         return []
+    repeating = repeating_frames(samples["frame"], samples["time_s"])
+    samples = samples[~np.isin(samples["frame"], repeating)]
     times, places = clock_of(samples["frame"], samples["time_s"], samples["line"], origin)
     is_eyeless = np.isnan(samples["eye"])
     # Version 2 of results.csv gives a blink one row for all eyes, without an eye's number.
@@ -98,8 +102,8 @@ def _eyes_in(file: str | None, samples: Samples, origin: Origin) -> list[EyeSeri
         _require_one_row_a_frame(places[rows], samples["line"][rows], origin)
         own_blinks = places[rows][samples["blink"][rows] == 1]
         is_blink = _blinks(np.append(own_blinks, shared_blinks), places[rows], is_recorded)
-        eyes.append(_eye_series(file, samples[rows], places[rows], times, is_blink))
-    return eyes
+        eyes.append(_eye_series(file, samples[rows], places[rows], times, is_blink, is_recorded))
+    return [replace(eye, repeated_times=len(repeating)) for eye in eyes]
 
 
 def _require_one_row_a_frame(places: Indices, lines: Series, origin: Origin) -> None:
@@ -126,7 +130,12 @@ def _blinks(blink_places: Indices, own_places: Indices, is_recorded: Flags) -> F
 
 
 def _eye_series(
-    file: str | None, samples: Samples, places: Indices, times: Series, is_blink: Flags
+    file: str | None,
+    samples: Samples,
+    places: Indices,
+    times: Series,
+    is_blink: Flags,
+    is_recorded: Flags,
 ) -> EyeSeries:
     def series(field: str) -> Series:
         values = np.full(len(times), np.nan)
@@ -145,6 +154,7 @@ def _eye_series(
         diameter=series(f"diameter_{unit}"),
         is_blink=is_blink,
         is_closed=series("closed") == 1,
+        is_dropped=~is_recorded,
         pupil_x=series("pupil_x"),
         pupil_y=series("pupil_y"),
         gaze_x=series("gaze_x"),
