@@ -83,6 +83,7 @@ def test_every_plot_is_drawn_and_text_stays_text(recording, reflex, tmp_path):
     analyze(rows, tmp_path, events=events, plots="svg")
     kinds = {path.stem.removeprefix("_a_b-") for path in tmp_path.glob("plots/*.svg")}
     assert kinds == {"trace", "lost", "blinks", "saccades", "conditions", "responses", "difference"}
+    assert ">filled<" in (tmp_path / "plots/_a_b-difference.svg").read_text(encoding="utf-8")
     plot = (tmp_path / "plots/_a_b-conditions.svg").read_text(encoding="utf-8")
     assert "=$\\bad^$ 光 (n = 1, 1)<" in plot
     assert ">_dim" in plot

@@ -60,7 +60,7 @@ def test_a_blink_at_the_flash_costs_the_latency_but_not_the_amplitude(recording,
     [
         ({"starts": (), "noise": 0.1}, "no constriction above the noise"),
         ({"starts": (), "noise": 0}, "no constriction above the noise"),
-        ({"starts": (2.5,)}, "no constriction within 1 s of the event"),
+        ({"starts": (2.5,)}, "no lasting constriction within 1 s of the event"),
         ({"starts": (0.9,)}, "the constriction began before the event"),
     ],
 )
@@ -104,3 +104,10 @@ def test_pixels_never_stand_under_the_name_of_millimetres(recording, reflex):
     for table in ("summary", "trace", "epochs", "conditions", "responses"):
         for name, cells in getattr(analysis, table).items():
             assert "_mm" not in name or np.isnan(cells).all(), name
+
+
+def test_an_early_dip_does_not_make_a_late_constriction_a_reflex(recording, reflex):
+    sizes = reflex(starts=(3,), amplitude=1)
+    sizes[66:102] -= 0.3 * np.hanning(36)
+    responses = analyze(recording(sizes), events=[{"onset": 1}]).responses
+    assert responses["reason"][0] == "no lasting constriction within 1 s of the event"

@@ -24,7 +24,7 @@ from iriskit.analysis.plot_style import (
 )
 from iriskit.analysis.recordings import EyeSeries
 from iriskit.analysis.saccades import Saccade
-from iriskit.analysis.signals import Series, run_times
+from iriskit.analysis.signals import Flags, Series, run_times
 from iriskit.batch import layout
 from iriskit.io.names import folded
 
@@ -116,16 +116,22 @@ def _plot_trace(path: Path, eyes: Sequence[Findings]) -> None:
         add_legend(figure, [(drawn, label) for label, drawn in entries.items()], len(entries))
 
 
+def _draw_line(axes: "Axes", times: Series, values: Series, is_filled: Flags) -> dict[str, Any]:
+    """What was filled in has its own colour. Gives each part under its label."""
+    measured = np.where(is_filled, np.nan, values)
+    drawn = {"clean": plot_series(axes, times, measured, color=COLOURS[0], zorder=3)}
+    if is_filled.any():
+        touches_filled = np.convolve(is_filled, [1, 1, 1], "same") > 0
+        filled = np.where(touches_filled, values, np.nan)
+        drawn["filled"] = plot_series(axes, times, filled, color=COLOURS[1])
+    return drawn
+
+
 def _draw_trace(axes: "Axes", findings: Findings) -> dict[str, Any]:
     eye = findings.eye
     trace = findings.trace
     times = _elapsed(eye, eye.times)
-    measured = np.where(trace.is_filled, np.nan, trace.diameter)
-    drawn = {"clean": plot_series(axes, times, measured, color=COLOURS[0], zorder=3)}
-    if trace.is_filled.any():
-        touches_filled = np.convolve(trace.is_filled, [1, 1, 1], "same") > 0
-        filled = np.where(touches_filled, trace.diameter, np.nan)
-        drawn["filled"] = plot_series(axes, times, filled, color=COLOURS[1])
+    drawn = _draw_line(axes, times, trace.diameter, trace.is_filled)
     axes.margins(y=0.15)
     axes.set_ylim(axes.get_ylim())  # by the clean trace, so that an artefact does not flatten it
     rejected = np.where(np.isnan(trace.measured), eye.diameter, np.nan)
@@ -258,10 +264,11 @@ def _plot_reflexes(path: Path, eyes: Sequence[Findings]) -> None:
 
 def _plot_difference(path: Path, difference: Difference) -> None:
     first, second = difference.pair
-    with new_figure(path, TWO_COLUMNS, _PANEL_HEIGHT) as figure:
+    with new_figure(path, TWO_COLUMNS, _height(1)) as figure:
         axes = figure.subplots()
         axes.axhline(0, color=GREY, lw=0.5)
         times = _elapsed(first, first.times)
-        plot_series(axes, times, difference.values, color=COLOURS[0])
+        lines = _draw_line(axes, times, difference.values, difference.is_filled)
+        add_legend(figure, [(line, name) for name, line in lines.items()], len(lines))
         label = f"{_name(first)} \N{MINUS SIGN} {_name(second)} ({first.unit})".capitalize()
         axes.set(xlim=times[[0, -1]], xlabel=_TIME_LABEL, ylabel=label)

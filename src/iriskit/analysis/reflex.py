@@ -105,11 +105,13 @@ def _reflex(trace: Trace, epoch: Epoch, course: _Course, least_constriction: flo
         return Reflex(reason="a gap hides the peak")
     if peak == stop - 1 and course.speed[peak] > _STOPPED_SHARE * peak_speed:
         return Reflex(reason="still constricting at the next event or the epoch's end")
-    begun = start + int(np.argmax(course.size[start:stop] >= _BEGUN_SHARE * amplitude))
+    # The constriction that leads to the peak; an earlier one that was undone is not its start.
+    starts, _ = signals.runs(course.size[start : peak + 1] >= _BEGUN_SHARE * amplitude)
+    begun = start + int(starts[-1])
     if times[begun] > _LATEST_START_S and not course.is_hidden[start:begun].any():
-        return Reflex(reason=f"no constriction within {_LATEST_START_S:g} s of the event")
+        return Reflex(reason=f"no lasting constriction within {_LATEST_START_S:g} s of the event")
 
-    midway = start + int(np.argmax(course.size[start:stop] >= _FIT_TO_SHARE * amplitude))
+    midway = begun + int(np.argmax(course.size[begun:stop] >= _FIT_TO_SHARE * amplitude))
     early = min(midway, begun + round(_FIT_AFTER_BEGUN_S * trace.eye.rate))
     reasons = []
     latency = math.nan
