@@ -162,3 +162,11 @@ def test_an_analysis_measures_a_corrected_pupil_at_the_same_scale(decide, resize
     (row,) = [row for row in table("results/results.csv") if row["frame"] == "5"]
     before[5] = 16 * float(row["mm_per_pixel"])
     assert series().diameter == pytest.approx(before)
+
+
+def test_results_beside_their_images_give_only_what_was_decided(decide):
+    decide(ONE, "accept")
+    Path("results/images").mkdir()
+    shutil.copy(TWO, "results/images/two.png")
+    shutil.copy(next(Path("results/masks").rglob("two*")), "results/masks/two.png")
+    assert [sample.image.name for sample in samples()] == ["one.png"]
