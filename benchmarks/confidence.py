@@ -20,7 +20,11 @@ def ranks(values):
 
 def main(scores, chart):
     with scores.open(newline="", encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["confidence"] and (row["iris_iou"] or row["usable_iou"])]
+        rows = [
+            row
+            for row in csv.DictReader(file)
+            if row["confidence"] and (row["iris_iou"] or row["usable_iou"])
+        ]
     confidence = np.array([float(row["confidence"]) for row in rows])
     truth = np.array([float(row["iris_iou"] or row["usable_iou"]) for row in rows])
     groups = np.array_split(np.argsort(confidence), GROUPS)

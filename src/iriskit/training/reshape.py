@@ -35,7 +35,9 @@ def reshaped(rng: np.random.Generator, source: SourceImage) -> SourceImage:
         return source
     if source.guess and rng.random() < _DILATED_SHARE:
         is_wide = rng.random() < 0.85
-        source = dilated(rng, source, rng.uniform(0.65, 0.92) if is_wide else rng.uniform(0.09, 0.2))
+        source = dilated(
+            rng, source, rng.uniform(0.65, 0.92) if is_wide else rng.uniform(0.09, 0.2)
+        )
     kind = rng.random()
     if kind < _CROPPED_SHARE:
         return cropped(rng, source)

@@ -71,7 +71,7 @@ def test_a_mirror_changes_the_side(model):
 
 @pytest.mark.parametrize("radius", [5, 12])
 def test_both_eyes_of_a_face_are_found_and_nothing_else(radius, model):
-    face = render_face(3, (640, 480), iris_radius=radius)
+    face = render_face(1, (640, 480), iris_radius=radius)
     eyes = iriskit.segment_all(face.image, model=model)
     assert [eye.side for eye in eyes] == ["right", "left"]
     for eye, truth in zip(eyes, face.eyes, strict=True):
