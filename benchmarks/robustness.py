@@ -20,6 +20,8 @@ from iriskit.parallel.threads import map_in_threads
 from iriskit.training.retouch import blink
 from iriskit.training.targets import outline_of
 
+SETS = ("lamp", "mmu2")  # whole eyes in near infrared, without labels
+
 
 def is_whole(eye):
     """One piece without holes, 1.5 to 3.2 iris diameters wide."""
@@ -43,7 +45,8 @@ def checks(segmenter, number, sample, every):
     grey = read_grey(sample.image)
     rng = np.random.default_rng(number)
     eyes = segmenter.all(grey)
-    eye = max(eyes, key=lambda eye: eye.confidence, default=None)
+    whole_eyes = [eye for eye in eyes if eye.limbus]
+    eye = max(whole_eyes, key=lambda eye: eye.confidence, default=None)
     held = {
         "an eye is found": bool(eye),
         "exactly one is found": len(eyes) == 1,
@@ -64,7 +67,9 @@ def checks(segmenter, number, sample, every):
 def is_found_again(segmenter, eye, image, matrix):
     """Whether the limbus in a reframed image lies within a DR of 0.1 of where it was moved to."""
     again = segmenter.surest(image)
-    return bool(again) and difference_rate((again.limbus, eye.limbus.transformed(matrix))) <= 0.1
+    if again is None or again.limbus is None:
+        return False
+    return difference_rate((again.limbus, eye.limbus.transformed(matrix))) <= 0.1
 
 
 def without_an_eye(samples):
@@ -85,9 +90,9 @@ def without_an_eye(samples):
 
 
 def print_checks(segmenter, samples, every):
-    """For each set that has images without labels."""
+    """For each of `SETS`."""
     table = {}  # by check and set, whether it held on each image
-    for name in sorted({sample.set for sample in samples if not sample.is_labelled}):
+    for name in sorted({sample.set for sample in samples if sample.set in SETS}):
         members = enumerate(sample for sample in samples if sample.set == name)
         for held in map_in_threads(lambda job: checks(segmenter, *job, every), members):
             for check, holds in held.items():
@@ -125,7 +130,7 @@ def main():
     samples = [s for s in read_dataset(options.corpus, []) if s.split == options.split]
     print_checks(segmenter, samples, options.every)
     print()
-    labelled = [sample for sample in samples if sample.is_labelled]
+    labelled = [sample for sample in samples if sample.readers and sample.set != "pink"]
     pictures = list(without_an_eye(labelled[::3]))
     if options.pictures:
         pictures += [("other pictures", path) for path in find_images(options.pictures)]

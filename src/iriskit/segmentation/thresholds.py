@@ -8,6 +8,7 @@ not compare. All were chosen by trial.
 NEURAL_OPEN_LOGIT = 3.4  # just over what things got that only look like an eye
 NEURAL_SHUT_LOGIT = 1.5
 NEURAL_EXPECTED_LOGIT = 0.0  # where an eye was a frame ago, or where its twin puts it
+NEURAL_WITHOUT_PUPIL_LOGIT = 5.5  # of a close look at an open eye whose pupil does not show
 NEURAL_DOUBT = 1.0  # within this of its threshold, an eye is also looked at in a mirror
 NEURAL_LIMBUS_LOGIT = 2.0  # the rim of a rodent's globe can get nearly this
 NEURAL_CLEAR_PUPIL_LOGIT = 3.0  # such a pupil needs nothing else

@@ -46,7 +46,7 @@ def judge_sightings(
     An expected eye needs less proof: one was there a frame ago, or its twin points to it.
     """
     last = looks[-1]
-    if last.place.radius < _MIN_RADIUS:
+    if last.place.radius < _MIN_RADIUS or _is_blank_disc(last):
         return None
     is_shut = last.glimpse.is_shut
     seen = [look.glimpse for look in looks]
@@ -69,6 +69,14 @@ def judge_sightings(
         return None
     side = _side([candidate, *seen] if candidate else seen)
     return Verdict(1 / (1 + math.exp(-evidence())), side)
+
+
+def _is_blank_disc(look: zoom.Look) -> bool:
+    """Smooth skin under lashes passes for an iris without a pupil, but only weakly."""
+    glimpse = look.glimpse
+    is_large = look.place.radius >= zoom.SMALL_RADIUS
+    is_weak = glimpse.open < thresholds.NEURAL_WITHOUT_PUPIL_LOGIT
+    return is_large and is_weak and not glimpse.is_shut and glimpse.pupil_shows < 0
 
 
 def _side(seen: list[Glimpse]) -> Side | None:

@@ -18,7 +18,7 @@ from iriskit.segmentation.neural.network import Network, Prediction
 
 _MAX_STEPS = 3  # runs of the network for one candidate
 _MAX_DIRECT_ZOOM = 5  # from the overview to the close view, without a view in between
-_SMALL_RADIUS = 13  # pixels of the image; a far look shows all that there is of a smaller iris
+SMALL_RADIUS = 13  # pixels of the image; a far look shows all that there is of a smaller iris
 _SURE_LOGIT = 1.0  # of a candidate that is worth a close look at once
 _HOPELESS_LOGIT = -1.5  # of one that is worth no further look
 # The network is trained on close views that are off by about this much.
@@ -82,7 +82,7 @@ def far_view(info: ModelInfo, place: Ellipse) -> View:
 
 
 def _best_view(info: ModelInfo, place: Ellipse) -> View:
-    if info.has_sightings and place.radius < _SMALL_RADIUS:
+    if info.has_sightings and place.radius < SMALL_RADIUS:
         return far_view(info, place)
     return View.on(place.centre, info.iris_radius / place.radius, info.input_shape)
 
@@ -110,7 +110,7 @@ def _is_best_view(info: ModelInfo, look: Look, leeway: float = 1) -> bool:
     if look.limbus is None:
         leeway *= _ROUGH_LEEWAY
     # A little past the limit, so that an iris of about that size is not passed back and forth.
-    is_small = look.place.radius < 1.15 * _SMALL_RADIUS
+    is_small = look.place.radius < 1.15 * SMALL_RADIUS
     far_will_do = info.has_sightings and (is_small or look.glimpse.is_shut)
     if far_will_do and fits(info.far_radius, _FAR_LEEWAY * leeway):
         return True
