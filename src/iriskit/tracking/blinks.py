@@ -15,6 +15,7 @@ LONGEST_BLINK = 1.0  # seconds; several times a usual blink, so that a slow one 
 _DOWN_BELOW = 0.7  # of an eye's usual openness, its lids have come down; by trial on real blinks
 _SHORTEST_OPENING = 0.08  # seconds; lids take longer to rise and fall, so less is a mistaken look
 _USUAL_SECONDS = 1.0  # over which that is averaged; much longer than a lid takes to fall
+_RISE_SECONDS = 0.25  # the same as it grows, so that it is soon right again after a closure
 _COVERED_BELOW = 0.5  # of a pupil's height shows where the lids count as covering it
 # Lids also cover the pupil in a glance up or down, but slowly. By trial on real blinks and glances,
 # a blink takes at least this share off the usual openness in this many seconds.
@@ -161,7 +162,8 @@ class _Lids:
             self._usual_openness = openness
         else:
             seconds = abs(seconds_between(self._before.row, entry.row))
-            weight = -math.expm1(-seconds / _USUAL_SECONDS)
+            span = _RISE_SECONDS if openness > self._usual_openness else _USUAL_SECONDS
+            weight = -math.expm1(-seconds / span)
             self._usual_openness += weight * (openness - self._usual_openness)
         self._before = entry
 
