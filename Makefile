@@ -141,7 +141,7 @@ runs/teacher/model.onnx: runs/data/index.csv
 		$(call shares,$(LABELLED) iitd=1.1 mmu1=0.7 rendered-eyes=1.3 no-eye=0.4)
 
 runs/default/model.onnx: runs/left-out/model.onnx runs/teacher/model.onnx
-	$(TRAIN) runs/data $(TAUGHT) --from $(<D) --steps 8500 --batch-size 120 --echoes 5 \
+	$(TRAIN) runs/data $(TAUGHT) --from $(<D) --no-freeze --steps 8500 --batch-size 120 --echoes 5 \
 		--rates 2.5e-3 5e-3
 
 runs/fast/model.onnx: runs/teacher/model.onnx

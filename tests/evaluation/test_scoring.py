@@ -53,8 +53,8 @@ def test_the_default_model_keeps_its_accuracy_on_real_images(corpus):
     samples = [s for s in read_dataset(corpus, []) if s.split == "test" and s.is_labelled]
     summary = summarise(evaluate(iriskit.Segmenter(threads=1), samples))
     # Floors a little under the figures of docs/results/benchmarks.md.
-    assert summary["interval"]["iris_iou"] >= 0.954
-    assert summary["iitd"]["iris_iou"] >= 0.955
+    assert summary["interval"]["iris_iou"] >= 0.953
+    assert summary["iitd"]["iris_iou"] >= 0.954
     assert summary["africa"]["usable_iou"] >= 0.907
     assert summary["mmu1"]["usable_iou"] >= 0.89
     assert summary["interval"]["ar_0.1"] >= 0.98

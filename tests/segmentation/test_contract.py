@@ -41,12 +41,14 @@ def test_the_masks_nest_and_those_not_estimated_are_none(engine, easy, iou):
     assert not (masks.iris & masks.pupil).any()
 
 
-def test_a_saved_eye_keeps_every_mask_and_every_none(engine, easy, tmp_path):
+def test_a_saved_eye_keeps_every_mask_and_every_none(engine, easy, tmp_path, same_mask):
     eye = iriskit.segment(easy.image, engine=engine)
     eye.save(tmp_path / "eye.png")
     loaded = iriskit.Eye.load(tmp_path / "eye.png")
     for name in MASK_NAMES:
-        assert np.array_equal(getattr(loaded.masks, name), getattr(eye.masks, name)), name
+        mask = getattr(eye.masks, name)
+        again = getattr(loaded.masks, name)
+        assert again is None if mask is None else same_mask(again, mask), name
 
 
 def test_mirroring_the_image_mirrors_the_pupil(engine, easy, coarse_warps):

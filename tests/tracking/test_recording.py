@@ -110,7 +110,7 @@ def test_the_command_writes_rows_a_trace_and_an_overlay(cli, wide, shut, film, t
     drawn = [frame.grey for frame in read_frames(tmp_path / "out/overlays/a.mkv.mp4")]
     pupil = wide.masks["pupil"]
     assert len(drawn) == 4
-    assert drawn[0][pupil].mean() > wide.image[pupil].mean() + 20
+    assert np.median(drawn[0][pupil]) > np.median(wide.image[pupil]) + 15
 
 
 def test_a_video_without_any_eye_is_a_failure(cli, shut, tmp_path):

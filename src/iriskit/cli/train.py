@@ -95,8 +95,9 @@ def train(
         bool, typer.Option(help="Start the encoder from ImageNet weights, downloaded once.")
     ] = True,
     freeze: Annotated[
-        bool, typer.Option("--freeze", help="Tune fewer weights, twice as fast on a CPU.")
-    ] = False,
+        bool | None,
+        typer.Option(help="Tune fewer weights, and faster.", show_default="for the bundled models"),
+    ] = None,
     share: Annotated[
         list[str] | None,
         typer.Option(

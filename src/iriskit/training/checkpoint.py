@@ -102,7 +102,8 @@ def recipe_as_begun(path: Path, recipe: Recipe) -> Recipe:
     is_older = notes["format_version"] < _SIGHTINGS_VERSION
     if not is_older or Architecture.from_json(notes["run"]["architecture"]) != headless:
         return recipe
-    return replace(recipe, architecture=headless, info=replace(recipe.info, has_sightings=False))
+    info = ModelInfo.from_json(notes["run"]["info"])
+    return replace(recipe, architecture=headless, info=info, freeze=False)
 
 
 def _bundled_parts(run: Mapping[str, object]) -> tuple[str, ...]:

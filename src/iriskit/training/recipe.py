@@ -147,6 +147,8 @@ PRESETS = {
 def fine_tuning(architecture: Architecture, info: ModelInfo) -> Recipe:
     """The recipe that tunes a trained network to new images."""
     recipe = Recipe(architecture, info, steps=1500, encoder_rate=4e-4, decoder_rate=1.2e-3)
+    if architecture.sightings:  # a small batch of close and far views would upset batch norm
+        recipe = replace(recipe, freeze=True)
     if architecture.outlines:  # they learn the ellipses, which leaves the other maps to the masks
         return replace(recipe, ellipse_weight=_FOR_GPU.ellipse_weight)
     return recipe

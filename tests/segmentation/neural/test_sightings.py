@@ -75,4 +75,5 @@ def test_both_eyes_of_a_face_are_found_and_nothing_else(radius, model):
     eyes = iriskit.segment_all(face.image, model=model)
     assert [eye.side for eye in eyes] == ["right", "left"]
     for eye, truth in zip(eyes, face.eyes, strict=True):
-        assert difference_rate((eye.limbus, truth.limbus)) < 0.3
+        assert eye.limbus.centre == pytest.approx(truth.limbus.centre, abs=0.4 * radius)
+        assert eye.limbus.radius == pytest.approx(truth.limbus.radius, abs=2.5)
