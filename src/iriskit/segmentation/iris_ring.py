@@ -30,10 +30,13 @@ _RISE_LENGTH = 4
 _ON_THE_LIMBUS = 4  # how far from it the steepest rise may lie
 # By the share of the limbus that lies on an edge: the clearer it is, the less even the ring may be.
 _MOST_UNEVENNESS = {0.4: 0.2, 0.7: 1.2, 0.9: 2.0}
+_HALF_ON_EDGE = 0.5
 _MAX_DILATION = 0.9  # pupil radius over iris radius; beyond it, both outlines lie on one edge
 
 
-def is_pupil_in_iris(grey: Grey, pupil: Ellipse, limbus: Ellipse) -> bool:
+def is_pupil_in_iris(
+    grey: Grey, pupil: Ellipse, limbus: Ellipse, *, is_well_supported: bool = False
+) -> bool:
     """Whether two outlines in an image are a pupil that shows, and the limbus around it."""
     if pupil.radius > _MAX_DILATION * limbus.radius:
         return False
@@ -43,6 +46,8 @@ def is_pupil_in_iris(grey: Grey, pupil: Ellipse, limbus: Ellipse) -> bool:
     unevenness = _unevenness(picture, pupil.transformed(view.matrix), close_limbus)
     on_edge = _share_on_edge(picture, close_limbus)
     allowed = np.interp(on_edge, list(_MOST_UNEVENNESS), list(_MOST_UNEVENNESS.values()))
+    if is_well_supported and on_edge >= _HALF_ON_EDGE:  # a dim iris under lashes is uneven too
+        allowed = np.inf
     return bool(unevenness <= allowed) and pupil_edge_shows(grey, pupil, limbus)
 
 

@@ -25,6 +25,7 @@ NEURAL_MIRRORED_MIN_CONFIDENCE = 0.45  # in that mirrored view
 
 # boundary: the detectors' support along the two outlines.
 BOUNDARY_MIN_CONFIDENCE = 0.4
+BOUNDARY_SUPPORTED_CONFIDENCE = 0.6  # from here, an uneven ring passes if its limbus has an edge
 BOUNDARY_SURE_CONFIDENCE = 0.75  # after an eye this sure, only strong candidates are still tried
 
 # pushpull: how well the springs agree, and how clear the steps in brightness are.

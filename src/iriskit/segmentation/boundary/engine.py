@@ -113,6 +113,7 @@ class BoundaryEngine:
             grey,
             polished.pupil.transformed(view.inverse),
             polished.limbus.transformed(view.inverse),
+            is_well_supported=polished.confidence >= thresholds.BOUNDARY_SUPPORTED_CONFIDENCE,
         ):
             return None
         pupil = polished.pupil if self._polish else voted.pupil
