@@ -46,9 +46,8 @@ def is_pupil_in_iris(
     unevenness = _unevenness(picture, pupil.transformed(view.matrix), close_limbus)
     on_edge = _share_on_edge(picture, close_limbus)
     allowed = np.interp(on_edge, list(_MOST_UNEVENNESS), list(_MOST_UNEVENNESS.values()))
-    if is_well_supported and on_edge >= _HALF_ON_EDGE:  # a dim iris under lashes is uneven too
-        allowed = np.inf
-    return bool(unevenness <= allowed) and pupil_edge_shows(grey, pupil, limbus)
+    is_excused = is_well_supported and on_edge >= _HALF_ON_EDGE  # a dim iris is uneven too
+    return (is_excused or bool(unevenness <= allowed)) and pupil_edge_shows(grey, pupil, limbus)
 
 
 def _unevenness(picture: Floats, pupil: Ellipse, limbus: Ellipse) -> float:
