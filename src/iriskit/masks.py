@@ -59,7 +59,7 @@ _OPAQUE = 255  # alpha
 
 def has_class(labels: NDArray[np.uint8], value: int) -> bool:
     """Whether any pixel is of one of the four classes, whatever noise lies on it."""
-    return bool(np.any(labels & _CLASS_BITS == value))
+    return bool(np.any(classes_of(labels) == value))
 
 
 def label_colours(labels: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -171,7 +171,7 @@ class Masks:
         has_limbus: bool = True,
     ) -> Self:
         """The inverse of `labels`, which cannot tell a hidden part from one that was not seen."""
-        classes = labels & _CLASS_BITS
+        classes = classes_of(labels)
         return cls(
             (labels.shape[0], labels.shape[1]),
             opening=Bitmap(classes >= SCLERA),

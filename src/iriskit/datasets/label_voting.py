@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriskit.geometry.shapes import Mask
-from iriskit.masks import IRIS, LASH, PUPIL, REFLECTION, SCLERA
-
-_CLASS_BITS = 0b11  # of a label value; the bits above mark lashes and reflections
+from iriskit.masks import IRIS, LASH, PUPIL, REFLECTION, SCLERA, classes_of
 
 
 def majority(masks: Sequence[Mask]) -> Mask:
@@ -27,7 +25,7 @@ def vote(labels: Sequence[NDArray[np.uint8]]) -> NDArray[np.uint8]:
     """
     voted = np.zeros(labels[0].shape, np.uint8)
     for level in (SCLERA, IRIS, PUPIL):
-        voted += majority([(label & _CLASS_BITS) >= level for label in labels])
+        voted += majority([classes_of(label) >= level for label in labels])
     for bit in (LASH, REFLECTION):
         is_marked = majority([(label & bit) > 0 for label in labels])
         voted[is_marked] += bit

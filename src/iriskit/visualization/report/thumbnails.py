@@ -14,7 +14,7 @@ from iriskit.eye import Eye
 from iriskit.geometry.shapes import Box, Ellipse, Floats, Mask
 from iriskit.geometry.view import View
 from iriskit.io.image import ReducedImage
-from iriskit.masks import IRIS, LASH, PUPIL, REFLECTION, SCLERA
+from iriskit.masks import IRIS, LASH, PUPIL, REFLECTION, SCLERA, classes_of
 from iriskit.measurements.rows import Thumbnail
 from iriskit.visualization.report.texture import without_texture
 
@@ -25,7 +25,6 @@ _WHITE_SHARE = 0.995  # of a picture lies below white, so that a glint does not 
 _TONE_STEP = 4  # pixels between those that decide it
 _JPEG_QUALITY = 55  # of 100; a smoothed picture needs no more
 _VERSION = 2  # version 1 had no number, and its pictures were levelled within the iris's mask
-_CLASS_BITS = 0b11  # of a label; the bits above are LASH and REFLECTION
 # In the outline of one mask. They bound the size of the page.
 _MOST_CONTOURS = 100
 _MOST_POINTS = 600
@@ -74,7 +73,7 @@ def mask_paths(thumbnail: Thumbnail) -> dict[str, str]:
     """The outline of each mask on the card, as SVG path data."""
     content = zlib.decompress(base64.b64decode(thumbnail["labels"]))
     labels = np.frombuffer(content, np.uint8).reshape(CARD)
-    classes = labels & _CLASS_BITS
+    classes = classes_of(labels)
     masks = {
         "sclera": classes == SCLERA,
         "iris": labels == IRIS,  # only what is usable
